@@ -1,0 +1,1 @@
+ge_add_part(ge_dsl *.c)

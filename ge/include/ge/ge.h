@@ -1,0 +1,7 @@
+/* All of geflow, except the short macro names of <ge/dsl.h>. */
+#pragma once
+
+#include <ge/formats.h>
+#include <ge/ops.h>
+#include <ge/pass.h>
+#include <ge/session.h>

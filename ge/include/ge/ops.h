@@ -1,0 +1,95 @@
+/* The built-in ops. Ports, attributes and meanings are ONNX's, unless a comment says otherwise.
+ * In the comments, ? marks an optional input, and {name<-k} an attribute that input k may give. */
+#pragma once
+
+#include <ge/op.h>
+
+GE_BEGIN_DECLS
+
+/* clang-format off */
+#define GE_OPS(X)                                                                                  \
+  /* Structure */                                                                                  \
+  X(Data)       /* {dtype, shape, default}: an input; a size of -1 may be anything */              \
+  X(Const)      /* {value} */                                                                      \
+  X(NetOutput)  /* (values...) {names} */                                                          \
+  X(NoOp)       /* a place for control edges to meet */                                            \
+  X(Sizes)      /* {values, shape, dtype}: a tensor that holds sizes, filled as they are bound */  \
+  X(ReadSizes)  /* (x) {symbols}: x itself; binds a late symbol to each element */                 \
+  X(Copy)       /* (x): x, in a buffer of its own */                                               \
+  X(Pack)       /* (x) {packing}: x, in a form that only the engine that asked for it can read */  \
+  X(Chain)      /* (x...), block "body": element-wise ops, then perhaps a reduction, as one op */  \
+  /* Views */                                                                                      \
+  X(Identity)                                                                                      \
+  X(Reshape)    /* {shape<-1, allowzero} */                                                        \
+  X(Transpose)  /* {perm} */                                                                       \
+  X(Slice)      /* {starts<-1, ends<-2, axes<-3, steps<-4} */                                      \
+  X(Expand)     /* {shape<-1} */                                                                   \
+  /* Other primitives; the element-wise ones are in functions.h */                                 \
+  X(Shape)      /* {start, end} */                                                                 \
+  X(Iota)       /* {shape}: int64 0, 1, 2 and so on, row-major */                                  \
+  X(Concat)     /* (x...) {axis} */                                                                \
+  X(Gather)     /* (x, indices) {axis} */                                                          \
+  X(Pad)        /* (x, pads?, value?, axes?) {pads<-1, axes<-3, mode} */                           \
+  X(ReduceSum) X(ReduceMean) X(ReduceMax) X(ReduceMin) X(ReduceProd)                               \
+                /* {axes<-1, keepdims, noop_with_empty_axes} */                                    \
+  X(ArgMax) X(ArgMin) /* {axis, keepdims, select_last_index} */                                    \
+  X(MatMul)     /* (a, b) {transpose_a, transpose_b}: NumPy's, on the last two axes as given */    \
+  X(Conv)       /* (x, w, bias?) {kernel_shape, strides, dilations, pads, auto_pad, group} */      \
+  X(MaxPool)    /* {kernel_shape, strides, dilations, pads, auto_pad, ceil_mode} */                \
+  X(AveragePool) /* the same, and {count_include_pad} */                                           \
+  /* Composites */                                                                                 \
+  X(Flatten) X(Squeeze) X(Unsqueeze) X(Split) X(Tile) X(Size) X(ConstantOfShape) X(Range)          \
+  X(Clip) X(Mod) X(Sum) X(CastLike) X(Gemm) X(GlobalAveragePool) X(GlobalMaxPool)                  \
+  X(BatchNormalization) X(InstanceNormalization) X(GroupNormalization)                             \
+  X(Softmax) X(LogSoftmax) /* {axis, flatten}: with flatten, over every axis from `axis` on */     \
+  X(LayerNormalization)    /* (x, scale?, bias?) {axis, epsilon} */                                \
+  /* Fused: y = act(product + bias + residual). `act` is "none" or the name of an element-wise op  \
+   * of one real input, in any case; `alpha` and `beta` are its parameters. */                     \
+  X(Dense)      /* (x, w, bias?, residual?) MatMul's attributes and {act, alpha, beta} */          \
+  X(FusedConv)  /* (x, w, bias?, residual?) Conv's attributes and {act, alpha, beta} */            \
+  X(FusedAttention) /* (q, kt, v, mask?) {scale}: Softmax(q kt * scale + mask) v */
+/* clang-format on */
+
+#define GE_DECLARE_OP(name) extern const GeOp ge_op_##name;
+#define GE_DECLARE_FUNCTION_OP(name, ...) GE_DECLARE_OP(name)
+GE_OPS(GE_DECLARE_OP)
+GE_FUNCTIONS(GE_DECLARE_FUNCTION_OP)
+
+/* What engines and rules need to know of an inferred node. */
+
+/* The op of an element-wise function. */
+const GeOp *ge_function_op(GeFunction function);
+
+typedef struct GeActivation {
+  GeFunction function; /* GE_FUNCTION_NONE for "none" */
+  double alpha, beta;  /* the function's own defaults, where the node sets none */
+} GeActivation;
+
+/* Of a Dense or FusedConv; or, of an element-wise node, its own function and parameters. */
+GeActivation ge_node_activation(const GeNode *node);
+
+/* A bit for each axis of input 0 that a Reduce, Arg, Softmax or LayerNormalization node spans. */
+unsigned ge_node_reduced_axes(const GeNode *node);
+
+/* The attribute "axis", counted from the front of input 0. */
+int ge_node_axis(const GeNode *node);
+
+enum { GE_MAX_WINDOW_RANK = 3 };
+typedef enum GeAutoPad { GE_PAD_EXPLICIT, GE_PAD_SAME_UPPER, GE_PAD_SAME_LOWER } GeAutoPad;
+
+/* The sliding window of a convolution or pool, with defaults filled in. */
+typedef struct GeWindow {
+  int rank;
+  GeAutoPad auto_pad;
+  int64_t kernel[GE_MAX_WINDOW_RANK];
+  int64_t strides[GE_MAX_WINDOW_RANK];
+  int64_t dilations[GE_MAX_WINDOW_RANK];
+  int64_t before[GE_MAX_WINDOW_RANK];
+  int64_t after[GE_MAX_WINDOW_RANK];
+} GeWindow;
+
+GeWindow ge_node_window(const GeNode *node);
+/* Works out the padding that auto_pad leaves open until the input's sizes are known. */
+void ge_window_fit(GeWindow *window, const GeView *input);
+
+GE_END_DECLS

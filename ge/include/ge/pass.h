@@ -1,0 +1,60 @@
+/* Passes, and what they may ask of the compilation that they are part of. */
+#pragma once
+
+#include <ge/engine.h>
+#include <ge/rule.h>
+
+GE_BEGIN_DECLS
+
+typedef struct GePassContext GePassContext;
+
+typedef enum GePassResult { GE_PASS_FAILED, GE_PASS_UNCHANGED, GE_PASS_CHANGED } GePassResult;
+
+/* A pass has `run` or `rules`. It gets a sorted graph, and need not leave it sorted. After
+ * "infer" every node is inferred, and a pass must infer the nodes that it adds. */
+struct GePass {
+  const char *name;
+  const char *summary;
+  bool required; /* the option "disable_passes" cannot name it */
+  GePassResult (*run)(GeGraph *graph, GePassContext *context, GError **error);
+  const GeRuleFunc *rules; /* ends in NULL */
+  void *data;
+};
+
+/* The `data` of the running pass. */
+void *ge_pass_data(const GePassContext *context);
+const GeOptions *ge_pass_options(const GePassContext *context);
+
+/* The engines that this graph may use, in order of preference; NULL past the last. */
+const GeEngine *ge_pass_engine_at(const GePassContext *context, int index);
+const GeEngine *ge_pass_evaluator(const GePassContext *context);
+/* What `open` made, for one of those engines. */
+void *ge_pass_engine_state(const GePassContext *context, const GeEngine *engine);
+/* The engine whose fusion is running, else NULL. Its rules match only its own nodes. */
+const GeEngine *ge_pass_fusing_engine(const GePassContext *context);
+
+/* Runs another pass, unless it is disabled. `fusing_engine` may be NULL. */
+GePassResult ge_pass_run(const GePass *pass, const GeEngine *fusing_engine, GeGraph *graph,
+                         GePassContext *context, GError **error);
+
+/* Computes a primitive or a view whose inputs are all Const, on the evaluator. Gives the caller a
+ * tensor for each output. */
+GE_MUST_CHECK bool ge_pass_evaluate(GePassContext *context, const GeNode *node, GeTensor **outputs,
+                                    GError **error);
+
+/* The analyses behind the last stages. */
+
+/* Reorders a placed graph so that each engine's nodes form few, long runs: its subgraphs. */
+void ge_graph_partition(GeGraph *graph);
+/* Which subgraph a node is in, counting from 0; -1 if no engine runs it. */
+int ge_node_subgraph(const GeNode *node);
+
+/* Lets output 0 take the memory of an input, if that has no later reader. */
+void ge_node_allow_overwrite(GeNode *node, int port);
+/* Gives each buffer of a laid-out graph a slot. Buffers that are never live together share one.
+ * The order of the nodes must not change afterwards. */
+void ge_graph_plan_memory(GeGraph *graph);
+/* The slot of a value's buffer; -1 for inputs, outputs and constants, which lie elsewhere. */
+int ge_value_slot(const GeValue *value);
+
+GE_END_DECLS

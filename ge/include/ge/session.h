@@ -1,0 +1,59 @@
+/* A session compiles graphs and runs them. Any thread may call it, and runs may overlap. */
+#pragma once
+
+#include <ge/env.h>
+#include <ge/graph.h>
+
+GE_BEGIN_DECLS
+
+typedef struct GeSession GeSession;
+
+/* One input of a run. With a NULL name, the k-th feed is the graph's k-th input. */
+typedef struct GeFeed {
+  const char *name;
+  const GeTensor *tensor;
+} GeFeed;
+
+/* It keeps a reference to `env`. `options` is a list of "name=value", or NULL. */
+GeSession *ge_session_new(GeEnv *env, const char *const *options, GError **error);
+/* No other call on the session may be in progress. */
+void ge_session_free(GeSession *session);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GeSession, ge_session_free)
+
+/* How many threads its kernels use. */
+int ge_session_threads(const GeSession *session);
+
+/* Verifies the graph and keeps a copy; the caller's is never changed. */
+GE_MUST_CHECK bool ge_session_add_graph(GeSession *session, uint32_t id, const GeGraph *graph,
+                                        const char *const *options, GError **error);
+/* Runs in progress finish first on their own. */
+GE_MUST_CHECK bool ge_session_remove_graph(GeSession *session, uint32_t id, GError **error);
+
+/* Compiles now rather than in the first run. One compilation serves every shape, so feeds are needed
+ * only for inputs that declare no rank or whose default is to be overridden. If a rank is still
+ * unknown, compiling waits for the run that gives it. */
+GE_MUST_CHECK bool ge_session_build_graph(GeSession *session, uint32_t id, const GeFeed *feeds,
+                                          int feed_count, GError **error);
+
+/* Reads the feeds in place. `outputs` has an entry for each output of the graph. Where it is NULL,
+ * the caller gets a new tensor. Otherwise the result is written straight into that tensor, which
+ * must have the result's type and overlap no input or other output. After a failure, the entries
+ * that were NULL still are. */
+GE_MUST_CHECK bool ge_session_run_graph(GeSession *session, uint32_t id, const GeFeed *feeds,
+                                        int feed_count, GeTensor **outputs, int output_count,
+                                        GError **error);
+
+/* Called after each kernel, with a node of the compiled graph and times in nanoseconds on the
+ * monotonic clock. The node lasts until the graph is removed. */
+typedef void (*GeTraceFunc)(const GeNode *node, int64_t start, int64_t end, void *data);
+
+/* A run that reports each kernel. */
+GE_MUST_CHECK bool ge_session_trace_graph(GeSession *session, uint32_t id, const GeFeed *feeds,
+                                          int feed_count, GeTensor **outputs, int output_count,
+                                          GeTraceFunc trace, void *data, GError **error);
+
+/* The graph as its latest compilation left it; NULL if there has been none. The session owns it
+ * until the graph is removed. */
+const GeGraph *ge_session_compiled_graph(GeSession *session, uint32_t id);
+
+GE_END_DECLS
