@@ -1,0 +1,1 @@
+# Unit tests link the library's parts, to reach what it does not export.
