@@ -1,0 +1,38 @@
+/* A model file in a session, with the tensors that go in and come out. */
+#pragma once
+
+#include <ge/ge.h>
+
+typedef struct Input {
+  const char *name;
+  GeType declared;
+  const GeTensor *fallback; /* the model's default, or NULL */
+  GeTensor *tensor;         /* what the next run is fed, or NULL */
+  bool random;
+} Input;
+
+typedef struct Model {
+  GeSession *session;
+  GeGraph *graph;
+  Input *inputs;
+  int input_count;
+  GeFeed *feeds; /* the inputs that have a tensor */
+  int feed_count;
+  char **output_names;
+  GeTensor **outputs; /* the first run makes them, and later runs write into them */
+  int output_count;
+} Model;
+
+/* It borrows the session, which holds one model at a time. */
+Model *model_load(const GeEnv *env, GeSession *session, const char *path, GError **error);
+void model_free(Model *model);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Model, model_free)
+
+/* Takes over the tensor. Fails if the input already has one. */
+bool model_feed(Model *model, Input *input, GeTensor *tensor, GError **error);
+/* Drops the inputs and outputs, so that the next run may have other shapes. */
+void model_reset(Model *model);
+
+bool model_build(Model *model, GError **error);
+bool model_run(Model *model, GError **error);
+bool model_trace(Model *model, GeTraceFunc trace, void *data, GError **error);
