@@ -1,0 +1,77 @@
+"""The small graphs, which measure overhead and memory traffic rather than arithmetic."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+ROW_SUM_SHAPE = (1024, 2048)
+LONG_CHAIN_SHAPE = (16,)
+LONG_CHAIN_NODES = 10_000
+
+Shapes = Mapping[str, Sequence[int]]
+
+
+def _save(
+    path: Path,
+    nodes: Sequence[onnx.NodeProto],
+    inputs: Shapes,
+    outputs: Shapes,
+    constants: Sequence[onnx.TensorProto],
+) -> None:
+    def declare(shapes: Shapes) -> list[onnx.ValueInfoProto]:
+        return [
+            helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)
+            for name, shape in shapes.items()
+        ]
+
+    graph = helper.make_graph(nodes, path.stem, declare(inputs), declare(outputs), constants)
+    opsets = [helper.make_opsetid("", 17)]
+    onnx.save(helper.make_model_gen_version(graph, opset_imports=opsets), path)
+
+
+def row_sum(path: Path) -> None:
+    """Nine element-wise ops on two large inputs, and the sum of each row."""
+    nodes = [
+        helper.make_node("Mul", ["a", "b"], ["product"]),
+        helper.make_node("Add", ["product", "a"], ["shifted"]),
+        helper.make_node("Relu", ["shifted"], ["positive"]),
+        helper.make_node("Sub", ["a", "b"], ["difference"]),
+        helper.make_node("Abs", ["difference"], ["distance"]),
+        helper.make_node("Mul", ["distance", "half"], ["radius"]),
+        helper.make_node("Sigmoid", ["b"], ["gate"]),
+        helper.make_node("Mul", ["positive", "gate"], ["gated"]),
+        helper.make_node("Add", ["gated", "radius"], ["terms"]),
+        helper.make_node("ReduceSum", ["terms", "axes"], ["y"], keepdims=0),
+    ]
+    constants = [
+        numpy_helper.from_array(np.array(0.5, np.float32), "half"),
+        numpy_helper.from_array(np.array([1], np.int64), "axes"),
+    ]
+    inputs = {"a": ROW_SUM_SHAPE, "b": ROW_SUM_SHAPE}
+    _save(path, nodes, inputs, {"y": ROW_SUM_SHAPE[:1]}, constants)
+
+
+def long_chain(path: Path) -> None:
+    """Many nodes on a few floats. Abs and the input keep neighbouring constants from folding."""
+    random = np.random.default_rng(0)
+    nodes, constants = [], []
+    last = "x"
+    for i in range(LONG_CHAIN_NODES // 4):
+        # Factors near 1 keep the values bounded, and let every node show in the result.
+        factor = random.uniform(0.99, 1.01, LONG_CHAIN_SHAPE).astype(np.float32)
+        offset = random.uniform(-1, 1, LONG_CHAIN_SHAPE).astype(np.float32)
+        constants += [
+            numpy_helper.from_array(factor, f"factor{i}"),
+            numpy_helper.from_array(offset, f"offset{i}"),
+        ]
+        nodes += [
+            helper.make_node("Mul", [last, f"factor{i}"], [f"scaled{i}"]),
+            helper.make_node("Add", [f"scaled{i}", f"offset{i}"], [f"shifted{i}"]),
+            helper.make_node("Abs", [f"shifted{i}"], [f"folded{i}"]),
+            helper.make_node("Sub", [f"folded{i}", "x"], [f"y{i}"]),
+        ]
+        last = f"y{i}"
+    _save(path, nodes, {"x": LONG_CHAIN_SHAPE}, {last: LONG_CHAIN_SHAPE}, constants)
