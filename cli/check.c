@@ -158,7 +158,8 @@ static bool check(GeEnv *env, char **words, GError **error) {
       print_line("PASS %s", *folder);
       passed++;
     } else {
-      print_line("FAIL %s: %s", *folder, failure->message);
+      g_autofree char *reason = error_line(failure);
+      print_line("FAIL %s: %s", *folder, reason);
       failed++;
     }
   }

@@ -48,7 +48,7 @@ static bool finish_output(GError **error) {
 
 /* Returns the exit status. */
 static int report(const GError *error) {
-  g_autofree char *message = printable(error->message);
+  g_autofree char *message = error_line(error);
   if (error->domain == G_OPTION_ERROR) {
     const char *program = g_get_prgname();
     fprintf(stderr, "ge: %s; see '%s --help'\n", message, program ? program : "ge");

@@ -23,6 +23,13 @@ char *printable(const char *text) {
   return g_string_free(result, false);
 }
 
+char *error_line(const GError *error) {
+  g_autoptr(GString) line = g_string_new(error->message);
+  g_string_replace(line, ":\n  ", ": ", 0);
+  g_string_replace(line, "\n  ", "; ", 0);
+  return printable(line->str);
+}
+
 G_GNUC_PRINTF(1, 0) static char *format_printable(const char *format, va_list arguments) {
   g_autofree char *text = g_strdup_vprintf(format, arguments);
   return printable(text);

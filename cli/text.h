@@ -6,6 +6,9 @@
 /* With \xNN for control characters and for bytes that are not UTF-8. Free with g_free. */
 char *printable(const char *text);
 
+/* The printable message, with any indented list in it folded into the one line. */
+char *error_line(const GError *error);
+
 void print_line(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 typedef struct Table Table;

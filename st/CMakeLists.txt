@@ -14,3 +14,7 @@ foreach(test ${tests})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 target_compile_options(ge_test_support PUBLIC -O0)
+
+add_dependencies(cli_test ge)
+target_compile_definitions(cli_test PRIVATE GE_COMMAND="$<TARGET_FILE:ge>")
+target_link_libraries(cli_test PRIVATE PkgConfig::JSON_C)

@@ -1,0 +1,379 @@
+// The built `ge`, as a user meets it: arguments and files in, text and an exit status out.
+#include <json.h>
+#include <sys/wait.h>
+
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+#include <iterator>
+
+#include "support.h"
+
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+
+const char *const kCases = GE_TEST_DATA "/cases";
+
+struct Outcome {
+  int status;
+  std::string out, err;
+};
+
+Outcome ge(const Words &words) {
+  std::vector<char *> argv = {const_cast<char *>(GE_COMMAND)};
+  for (const std::string &word : words) argv.push_back(const_cast<char *>(word.c_str()));
+  argv.push_back(nullptr);
+  g_autofree char *out = nullptr;
+  g_autofree char *err = nullptr;
+  int status = 0;
+  GError *error = nullptr;
+  if (!g_spawn_sync(nullptr, argv.data(), nullptr, G_SPAWN_DEFAULT, nullptr, nullptr, &out, &err,
+                    &status, &error)) {
+    return {-1, "", message_of(error)};
+  }
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, out, err};
+}
+
+void expect_parts(const std::string &text, const Words &parts) {
+  for (const std::string &part : parts) EXPECT_TRUE(contains(text, part));
+}
+
+// Gives what it printed.
+std::string expect_success(const Words &words, const Words &parts = {}) {
+  Outcome outcome = ge(words);
+  EXPECT_EQ(outcome.status, 0) << outcome.out;
+  EXPECT_EQ(outcome.err, "");
+  expect_parts(outcome.out, parts);
+  return outcome.out;
+}
+
+void expect_one_line_error(const Words &words, const Words &parts, int status = 1) {
+  Outcome outcome = ge(words);
+  EXPECT_EQ(outcome.status, status) << outcome.err;
+  EXPECT_EQ(outcome.err.substr(0, 4), "ge: ");
+  EXPECT_EQ(outcome.err.find('\n'), outcome.err.size() - 1) << outcome.err;
+  expect_parts(outcome.err, parts);
+}
+
+void expect_failed_check(const Words &words, const Words &parts) {
+  Outcome outcome = ge(words);
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_EQ(outcome.err, "");
+  expect_parts(outcome.out, parts);
+}
+
+std::string case_folder(const std::string &name) {
+  return fs::path(kCases) / name;
+}
+
+std::string case_model(const std::string &name) {
+  return case_folder(name) + "/model.onnx";
+}
+
+std::string read_file(const std::string &path) {
+  std::ifstream file(path, std::ios::binary);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+void write_file(const std::string &path, const std::string &bytes) {
+  std::ofstream(path, std::ios::binary) << bytes;
+}
+
+Tensor load(const std::string &path) {
+  return own(ge_tensor_load(path.c_str(), nullptr, nullptr));
+}
+
+void save(const std::string &path, const Tensor &tensor) {
+  EXPECT_TRUE(ge_tensor_save_npy(tensor.get(), path.c_str(), nullptr));
+}
+
+void save(const std::string &path, const GeGraph *graph) {
+  GError *error = nullptr;
+  EXPECT_TRUE(ge_graph_save_json(graph, path.c_str(), &error)) << message_of(error);
+}
+
+// Protocol Buffers fields whose number is under 16, and whose value or length is under 128.
+std::string field(int number, int value) {
+  return {static_cast<char>(number << 3), static_cast<char>(value)};
+}
+
+std::string field(int number, const std::string &bytes) {
+  return std::string{static_cast<char>(number << 3 | 2), static_cast<char>(bytes.size())} + bytes;
+}
+
+// An ONNX TensorProto of one float, with no name.
+std::string nameless_tensor(float number) {
+  return field(1, 1) + field(2, 1) + field(9, std::string(reinterpret_cast<char *>(&number), 4));
+}
+
+// Each test works in a folder of its own, which starts with negate.json: y = -x, on [n,3].
+class Cli : public testing::Test {
+ protected:
+  void SetUp() override {
+    g_autofree char *folder = g_dir_make_tmp("ge-cli-XXXXXX", nullptr);
+    ASSERT_NE(folder, nullptr);
+    folder_ = folder;
+    fs::current_path(folder_);
+    DEF_GRAPH (negate) {
+      CHAIN(NODE("x", OP_CFG(Data, SHAPE(SYMBOL("n"), 3)))->NODE("y", OP_CFG(Neg)));
+    }
+    save("negate.json", negate);
+  }
+
+  void TearDown() override {
+    fs::current_path(fs::temp_directory_path());
+    fs::remove_all(folder_);
+  }
+
+ private:
+  fs::path folder_;
+};
+
+// The trap cases
+
+void expect_cases_pass(const Words &flags) {
+  Words words = {"check", "--option", "verify=true"};
+  words.insert(words.end(), flags.begin(), flags.end());
+  int count = 0;
+  for (const fs::directory_entry &entry : fs::directory_iterator(kCases)) {
+    if (!entry.is_directory()) continue;
+    words.push_back(entry.path());
+    count++;
+  }
+  expect_success(words, {"\n" + std::to_string(count) + " passed, 0 failed\n"});
+}
+
+TEST(Cases, PassOnTheDefaultEngines) {
+  expect_cases_pass({});
+}
+
+TEST(Cases, PassOnTheReferenceEngine) {
+  expect_cases_pass({"--engines", "reference"});
+}
+
+TEST(Cases, PassWithNoOptionalPass) {
+  expect_cases_pass({"--disable-pass", "all"});
+  expect_cases_pass({"--disable-pass", "all", "--engines", "reference"});
+}
+
+TEST(Cases, PassAtTheBaselineLevel) {
+  expect_cases_pass({"--option", "cpu_level=baseline"});
+}
+
+#ifdef __x86_64__
+TEST(Cases, PassAtTheAvx2Level) {
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) GTEST_SKIP();
+  expect_cases_pass({"--option", "cpu_level=avx2"});
+}
+
+TEST(Cases, PassAtTheAvx512Level) {
+  if (!__builtin_cpu_supports("avx512vl")) GTEST_SKIP();
+  expect_cases_pass({"--option", "cpu_level=avx512"});
+}
+#endif
+
+// The command line
+
+TEST_F(Cli, EachCommandHasHelpWithAnExample) {
+  for (const char *command : {"run", "check", "bench", "convert", "passes", "engines"}) {
+    expect_success({"--help"}, {command});
+    expect_success({command, "--help"}, {std::string("ge ") + command, "Example"});
+  }
+  expect_success({"--version"}, {ge_version()});
+}
+
+TEST_F(Cli, ListsWhatTheEnvironmentHolds) {
+  expect_success({"passes"}, {"\ninfer "});
+  expect_success({"engines"}, {"\ncpu ", "\nreference ", "\nthreads ", "\ncpu_level ", "avx2"});
+}
+
+TEST_F(Cli, AWrongCommandLinePointsToTheHelp) {
+  expect_one_line_error({}, {"'ge --help'"}, 2);
+  expect_one_line_error({"walk"}, {"'walk'", "'ge --help'"}, 2);
+  expect_one_line_error({"run"}, {"MODEL", "'ge run --help'"}, 2);
+  expect_one_line_error({"run", "negate.json", "more"}, {"'more'"}, 2);
+  expect_one_line_error({"run", "negate.json", "--fast"}, {"--fast"}, 2);
+  expect_one_line_error({"run", "negate.json", "--shape", "2,3"}, {"'2,3'"}, 2);
+  expect_one_line_error({"bench", "negate.json", "--seconds", "nan"}, {"--seconds"}, 2);
+  expect_one_line_error({"check", ".", "--rtol=-1"}, {"--rtol"}, 2);
+  expect_one_line_error({"convert", "negate.json", "negate.onnx"}, {".json"}, 2);
+}
+
+TEST_F(Cli, AWrongOptionIsNamed) {
+  expect_one_line_error({"run", "negate.json", "--threads", "many"}, {"threads", "many"});
+  expect_one_line_error({"run", "negate.json", "--engines", "abacus"}, {"abacus"});
+  expect_one_line_error({"run", "negate.json", "--disable-pass", "polish"}, {"polish"});
+  expect_one_line_error({"run", "negate.json", "--option", "colour=red"}, {"colour"});
+}
+
+// Wrong models and inputs
+
+TEST_F(Cli, AFileThatIsNoModelSaysWhatItIs) {
+  expect_one_line_error({"run", "missing.onnx"}, {"missing.onnx", "No such file"});
+
+  std::string model = read_file(case_model("bias_along_rows"));
+  const std::pair<std::string, std::string> files[] = {
+      {"", "empty"},
+      {model.substr(0, model.size() / 2), "truncated"},
+      {"Dear reader, this is a letter.\n", "not an ONNX model"},
+      {"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12\n", "Git LFS"},
+  };
+  for (const auto &[bytes, diagnosis] : files) {
+    write_file("model.onnx", bytes);
+    expect_one_line_error({"run", "model.onnx"}, {"model.onnx", diagnosis});
+  }
+}
+
+TEST_F(Cli, UnsupportedOpsAreListedAtOnceWithTheirNodes) {
+  std::string float_type = field(2, field(1, field(1, 1)));
+  std::string graph =
+      field(1, field(1, "x") + field(2, "h") + field(3, "first") + field(4, "Frobnicate")) +
+      field(1, field(1, "h") + field(2, "y") + field(3, "second") + field(4, "Twiddle")) +
+      field(11, field(1, "x") + float_type) + field(12, field(1, "y") + float_type);
+  write_file("model.onnx", field(1, 8) + field(7, graph) + field(8, field(2, 17)));
+  expect_one_line_error({"run", "model.onnx"}, {"Frobnicate", "'first'", "Twiddle", "'second'"});
+}
+
+TEST_F(Cli, AWrongInputSaysWhatWasExpected) {
+  save("right.npy", random_tensor({2, 3}, 1));
+  save("ints.npy", tensor({1, 3}, {1, 2, 3}, GE_INT64));
+  save("wide.npy", random_tensor({2, 4}, 1));
+  expect_one_line_error({"run", "negate.json", "-i", "z=right.npy"}, {"'z'", "'x'"});
+  expect_one_line_error({"run", "negate.json", "-i", "ints.npy"}, {"'x'", "int64", "float32"});
+  expect_one_line_error({"run", "negate.json", "-i", "wide.npy"}, {"'x'", "[2,4]", "[n,3]"});
+  expect_one_line_error({"run", "negate.json", "-i", "x=missing.npy"}, {"missing.npy"});
+  expect_one_line_error({"run", "negate.json", "-i", "right.npy", "--shape", "2x3"}, {"twice"});
+  expect_one_line_error({"run", case_model("shapes_change_between_runs"), "-i", "right.npy"},
+                        {"NAME=", "'a', 'b'"});
+}
+
+// ge run
+
+TEST_F(Cli, RunReadsFortranOrderAndBigEndian) {
+  std::string header = "{'descr': '>f4', 'fortran_order': True, 'shape': (2, 3), }\n";
+  std::string npy = std::string("\x93NUMPY\1\0", 8) + static_cast<char>(header.size()) + '\0';
+  npy += header;
+  for (float number : {1.0F, 4.0F, 2.0F, 5.0F, 3.0F, 6.0F}) {
+    uint32_t bits = 0;
+    memcpy(&bits, &number, sizeof bits);
+    for (int shift : {24, 16, 8, 0}) npy += static_cast<char>(bits >> shift);
+  }
+  write_file("x.npy", npy);
+  expect_success({"run", "negate.json", "-i", "x=x.npy", "-o", "out"},
+                 {"output y: float32[2,3]", "[-1, -2, -3, -4, -5, -6]"});
+  EXPECT_TRUE(near(load("out/y.npy"), tensor({2, 3}, {-1, -2, -3, -4, -5, -6})));
+}
+
+TEST_F(Cli, RunTakesAnyPathInAnyLocale) {
+  save("größe=1.npy", tensor({1, 3}, {0.5, 1, 2}));
+  fs::rename("negate.json", "модель.json");
+  for (const char *locale : {"C", "C.UTF-8"}) {
+    g_setenv("LC_ALL", locale, true);
+    expect_success({"run", "модель.json", "-i", "größe=1.npy", "-o", "結果"},
+                   {"-0.5", "結果/y.npy"});
+    expect_one_line_error({"run", "caf\xe9.onnx"}, {"caf"});
+  }
+  g_unsetenv("LC_ALL");
+}
+
+TEST_F(Cli, RunMakesUpSeededInputsAndSaysSo) {
+  DEF_GRAPH (g) {
+    CHAIN(NODE("a", OP_CFG(Data, SHAPE(SYMBOL("n"), -1), DTYPE(GE_INT64)))->NODE("y", OP_CFG(Abs)));
+    CHAIN(NODE("b", OP_CFG(Data, SHAPE(SYMBOL("m"), SYMBOL("n"))))->NODE("z", OP_CFG(Abs)));
+  }
+  save("g.json", g);
+  expect_success({"run", "g.json"}, {"input a: int64[1,1], seeded random", "b: float32[1,1]"});
+  std::string first = expect_success({"run", "g.json", "--shape", "b=2x64"},
+                                     {"input a: int64[64,1]", "min 0, ", "max 1\n"});
+  EXPECT_EQ(expect_success({"run", "g.json", "--shape", "b=2x64"}), first);
+}
+
+TEST_F(Cli, RunLeavesADefaultAlone) {
+  std::string folder = case_folder("initializer_is_an_input");
+  std::string printed = expect_success(
+      {"run", folder + "/model.onnx", "-i", folder + "/test_data_set_0/input_0.pb", "-o", "."});
+  EXPECT_FALSE(contains(printed, "random"));
+  EXPECT_TRUE(near(load("y.npy"), load(folder + "/test_data_set_0/output_0.pb")));
+}
+
+TEST_F(Cli, RunGivesOutputsSafeAndDistinctFileNames) {
+  DEF_GRAPH (g) {
+    CHAIN(NODE("x", OP_CFG(Data, SHAPE(1))));
+    CHAIN(NODE("out", OP_CFG(NetOutput, INPUTS("x", "x", "x", "x"),
+                             STRINGS("names", "../up", "a/b", "A:b", "\033[2J\n"))));
+  }
+  save("g.json", g);
+  expect_success({"run", "g.json", "-o", "out"},
+                 {"../up -> out/_._up.npy", "a/b -> out/a_b.npy", "A:b -> out/A_b-2.npy",
+                  "\\x1b[2J\\x0a -> out/__2J_.npy"});
+  EXPECT_EQ(std::distance(fs::directory_iterator("out"), {}), 4);
+  expect_one_line_error({"run", "g.json", "-o", "g.json/out"}, {"g.json/out"});
+}
+
+// ge check
+
+// Makes the folder "case": y = x - w, where w has a default, on tensors with no names.
+void write_case(float x, float w, float y) {
+  fs::create_directories("case/test_data_set_0");
+  write_file("case/model.onnx", read_file(case_model("initializer_is_an_input")));
+  write_file("case/test_data_set_0/input_0.pb", nameless_tensor(x));
+  write_file("case/test_data_set_0/input_1.pb", nameless_tensor(w));
+  write_file("case/test_data_set_0/output_0.pb", nameless_tensor(y));
+}
+
+TEST_F(Cli, CheckHonoursTheTolerances) {
+  write_case(12, 2, 10.5);
+  expect_failed_check({"check", "case", case_folder("unread_output")},
+                      {"FAIL case: test_data_set_0: output 'y'", "is 10, not 10.5", "\nPASS ",
+                       "\n1 passed, 1 failed\n"});
+  expect_success({"check", "case", "--atol", "0.6"});
+  expect_success({"check", "case", "--rtol", "0.06"});
+}
+
+TEST_F(Cli, CheckMatchesNanAndInfinityOnlyWithThemselves) {
+  for (float got : {1.0F, NAN, INFINITY}) {
+    for (float want : {1.0F, NAN, INFINITY}) {
+      write_case(got, 0, want);
+      bool same = std::fpclassify(got) == std::fpclassify(want);
+      EXPECT_EQ(ge({"check", "case"}).status, same ? 0 : 1) << got << " against " << want;
+    }
+  }
+}
+
+TEST_F(Cli, CheckFailsWhenThereIsNothingToCompare) {
+  write_case(3, 2, 1);
+  fs::remove("case/test_data_set_0/output_0.pb");
+  expect_failed_check({"check", "case"}, {"output_N.pb", "0 passed, 1 failed"});
+  fs::remove_all("case/test_data_set_0");
+  expect_failed_check({"check", "case", "missing"}, {"no test_data_set", "0 passed, 2 failed"});
+}
+
+// ge bench and ge convert
+
+TEST_F(Cli, BenchReportsTimesAndNodes) {
+  expect_success({"bench", "negate.json", "--runs", "7", "--engines", "reference"},
+                 {"seeded random", "first run", "median", "over 7 runs", "Neg", "reference",
+                  "float32[n,3] -> float32[n,3]"});
+}
+
+TEST_F(Cli, BenchPrintsOnlyJsonWhenAsked) {
+  std::string printed = expect_success({"bench", case_model("activations_far_from_zero"), "--json",
+                                        "--seconds", "0", "--threads", "3", "--top", "1"});
+  std::shared_ptr<json_object> report(json_tokener_parse(printed.c_str()), json_object_put);
+  ASSERT_NE(report, nullptr) << printed;
+  auto member = [&](const char *key) { return json_object_object_get(report.get(), key); };
+  EXPECT_EQ(json_object_get_int(member("threads")), 3);
+  EXPECT_EQ(json_object_get_int(member("runs")), 1);
+  EXPECT_TRUE(json_object_is_type(member("median_ms"), json_type_double));
+  EXPECT_EQ(json_object_array_length(member("nodes")), 1U);
+}
+
+TEST_F(Cli, AConvertedModelGivesTheSameOutputs) {
+  std::string model = case_model("batch_norm_after_biased_conv");
+  expect_success({"convert", model, "converted.json"});
+  EXPECT_EQ(expect_success({"run", "converted.json"}), expect_success({"run", model}));
+}
+
+}  // namespace
