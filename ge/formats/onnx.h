@@ -1,0 +1,76 @@
+/* What the parts of the ONNX importer share. Errors stick to the file. */
+#pragma once
+
+#include <ge/ge.h>
+
+#include "formats/onnx_tensor.h"
+
+/* All that a model needs and we lack, gathered for one message (onnx_unsupported.c). */
+typedef struct GeOnnxUnsupported GeOnnxUnsupported;
+
+GeOnnxUnsupported *ge_onnx_unsupported_new(void);
+void ge_onnx_unsupported_free(GeOnnxUnsupported *list);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GeOnnxUnsupported, ge_onnx_unsupported_free)
+/* `user` is the name of the node or tensor that needs `what`. */
+void ge_onnx_unsupported_add(GeOnnxUnsupported *list, const char *what, const char *user);
+bool ge_onnx_unsupported_is_empty(const GeOnnxUnsupported *list);
+/* Notes the error, unless the list is empty. */
+void ge_onnx_unsupported_report(const GeOnnxUnsupported *list, GError **error);
+
+typedef struct GeOnnxModel {
+  const GeEnv *env;
+  GeOnnxFile *file;
+  GError **error; /* the file's */
+  int64_t ir_version;
+  int64_t opset;         /* of the default domain; 0 if the model does not import it */
+  GHashTable *functions; /* the set of local functions, as "domain.Name" */
+  GeOnnxUnsupported *unsupported;
+} GeOnnxModel;
+
+static inline bool ge_onnx_is_default_domain(const char *domain) {
+  return !*domain || g_str_equal(domain, "ai.onnx");
+}
+
+/* The tensor names of one graph (onnx_scope.c). Nodes come in any order, so a read is only noted
+ * until ge_onnx_scope_link. Names must last as long as the scope. */
+typedef struct GeOnnxScope {
+  GeOnnxModel *model;
+  GeBlock *block;
+  GHashTable *tensors;
+  GArray *reads;
+} GeOnnxScope;
+
+GeOnnxScope ge_onnx_scope_open(GeOnnxModel *model, GeBlock *block);
+void ge_onnx_scope_close(GeOnnxScope *scope);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GeOnnxScope, ge_onnx_scope_close)
+/* Each of these does nothing for the empty name, which ONNX gives to a port that is left out. */
+void ge_onnx_define(GeOnnxScope *scope, const char *name, GeValue *value);
+/* A tensor that we do not compute. `what` is reported of `owner` only if something reads it. */
+void ge_onnx_define_absent(GeOnnxScope *scope, const char *name, const char *what,
+                           const char *owner);
+void ge_onnx_read(GeOnnxScope *scope, GeNode *node, int port, const char *name);
+/* Reports `what` of the node unless the tensor is a constant false. */
+void ge_onnx_expect_false(GeOnnxScope *scope, GeNode *node, const char *name, const char *what);
+void ge_onnx_scope_link(GeOnnxScope *scope);
+
+/* A NodeProto (onnx_node.c). One record serves for each node in turn. */
+typedef struct GeOnnxNode {
+  const char *name; /* never empty */
+  const char *op_type;
+  const char *domain;
+  GPtrArray *inputs, *outputs;
+  GArray *attrs;       /* of GeAttr; GE_ATTR_NONE for a kind that we lack */
+  const char *lacking; /* why the tensor of an attribute cannot be held */
+} GeOnnxNode;
+
+GeOnnxNode ge_onnx_node_new(void);
+void ge_onnx_node_free(GeOnnxNode *node);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GeOnnxNode, ge_onnx_node_free)
+void ge_onnx_read_node(GeOnnxFile *file, GeProto message, GeOnnxNode *node);
+
+/* Adds the nodes that compute it (onnx_ops.c). */
+void ge_onnx_import_node(GeOnnxScope *scope, const GeOnnxNode *node);
+
+/* Fills a block from a GraphProto (onnx_graph.c). */
+void ge_onnx_import_graph(GeOnnxModel *model, GeProto message, GeBlock *block);
+const char *ge_onnx_graph_name(GeProto message);
