@@ -85,17 +85,10 @@ void infer_gather_contents(GeNode *node) {
   ge_value_set_contents(ge_node_output(node, 0), contents);
 }
 
-/* Whether a kernel would get the same number, rather than wrap. The sizes of inputs are taken to
- * fit 32 bits; sizes that are read from data are not. */
+/* False where sizes have saturated, or where a number read from data could wrap. */
 static bool is_exact(const GeSizes *sizes, GeSize size, GeDtype dtype) {
-  if (!ge_size_is_constant(size)) {
-    return dtype == GE_INT64 || dtype == GE_BOOL ||
-           (dtype == GE_INT32 && !ge_size_is_late(sizes, size));
-  }
-  if (ABS(size) == GE_SIZE_MAX || (size < 0 && ge_dtype_class(dtype) != GE_SIGNED)) return false;
-  int64_t element;
-  ge_store_int(dtype, &element, size);
-  return ge_load_int(dtype, &element) == size;
+  if (ge_size_is_constant(size)) return ABS(size) != GE_SIZE_MAX;
+  return dtype != GE_INT32 || !ge_size_is_late(sizes, size);
 }
 
 void infer_product_contents(GeNode *node) {
