@@ -15,6 +15,12 @@ static void fail_at(GeSlice text, size_t offset, const char *cause, GError **err
   ge_note(error, GE_ERROR_FORMAT, "line %d, column %d: %s", line, column, cause);
 }
 
+static const char *describe(enum json_tokener_error status) {
+  if (status == json_tokener_continue) return "the JSON is truncated, or a bracket is not closed";
+  if (status != json_tokener_error_parse_unexpected) return json_tokener_error_desc(status);
+  return "unexpected character; JSON has no comments, and no comma after a last item";
+}
+
 GeJson *ge_json_parse(GeSlice text, GError **error) {
   if (text.size > G_MAXINT) {
     ge_note(error, GE_ERROR_LIMIT, "the JSON text is larger than 2 GiB");
@@ -30,10 +36,7 @@ GeJson *ge_json_parse(GeSlice text, GError **error) {
   GeJson *value = json_tokener_parse_ex(tokener, start, (int)text.size);
   enum json_tokener_error status = json_tokener_get_error(tokener);
   if (status != json_tokener_success) {
-    fail_at(text, json_tokener_get_parse_end(tokener),
-            status == json_tokener_continue ? "the JSON is truncated, or a bracket is not closed"
-                                            : json_tokener_error_desc(status),
-            error);
+    fail_at(text, json_tokener_get_parse_end(tokener), describe(status), error);
   }
   json_tokener_free(tokener);
   return value;

@@ -1,5 +1,6 @@
-/* Sizes in a JSON graph: an integer, the name of a symbol, or {"size": k} for row k of a table.
- * Expressions share their parts, so the table is flat: as trees they could grow exponentially. */
+/* Sizes in a JSON graph: an integer, the name of a plain symbol, or {"size": k} for row k of a
+ * table. Expressions share their parts, so the table is flat: as trees they could grow
+ * exponentially. */
 #include "formats/json_graph.h"
 
 static const char *const kind_keys[] = {
@@ -15,10 +16,6 @@ static const char *const kind_keys[] = {
     [GE_SIZE_BROADCAST] = "broadcast",
     NULL,
 };
-
-static bool is_symbol(GeSizeKind kind) {
-  return kind == GE_SIZE_SYMBOL || kind == GE_SIZE_LATE_SYMBOL;
-}
 
 static int compare_sizes(const void *a, const void *b, G_GNUC_UNUSED void *data) {
   GeSize left = *(const GeSize *)a, right = *(const GeSize *)b;
@@ -39,7 +36,8 @@ GeJson *ge_json_new_size(GeJsonWriter *writer, GeSize size) {
   GeJson *ref = g_tree_lookup(writer->size_refs, &size);
   if (!ref) {
     GeSizeExpr expr = ge_size_expr(writer->sizes, size);
-    ref = is_symbol(expr.kind) ? json_object_new_string(expr.name) : json_object_new_object();
+    ref =
+        expr.kind == GE_SIZE_SYMBOL ? json_object_new_string(expr.name) : json_object_new_object();
     g_tree_insert(writer->size_refs, g_memdup2(&size, sizeof size), ref);
   }
   return json_object_get(ref);
@@ -55,9 +53,8 @@ static GeJson *new_row(GeJsonWriter *writer, GeSize size) {
   GeSizeExpr expr = ge_size_expr(writer->sizes, size);
   GeJson *row = json_object_new_object();
   json_object_object_add(row, kind_keys[expr.kind],
-                         is_symbol(expr.kind)
-                             ? json_object_new_string(expr.name)
-                             : ge_json_new_sizes(writer, (GeSize[]){expr.a, expr.b}, 2));
+                         expr.name ? json_object_new_string(expr.name)
+                                   : ge_json_new_sizes(writer, (GeSize[]){expr.a, expr.b}, 2));
   return row;
 }
 

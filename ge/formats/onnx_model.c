@@ -3,7 +3,13 @@
 
 #include "formats/onnx.h"
 
-enum { MODEL_IR_VERSION = 1, MODEL_GRAPH = 7, MODEL_OPSET = 8, MODEL_FUNCTION = 25 };
+enum {
+  MODEL_IR_VERSION = 1,
+  MODEL_PRODUCER = 2,
+  MODEL_GRAPH = 7,
+  MODEL_OPSET = 8,
+  MODEL_FUNCTION = 25
+};
 enum { OPSET_DOMAIN = 1, OPSET_VERSION = 2 };
 enum { FUNCTION_NAME = 1, FUNCTION_DOMAIN = 10 };
 
@@ -29,13 +35,11 @@ static void read_function(GeOnnxModel *model, GeProto function) {
   g_hash_table_add(model->functions, g_strconcat(domain, ".", name, NULL));
 }
 
-/* Protobuf has no signature, but writers put fields in order. A file that starts with the IR
- * version is then a model that went wrong, and any other is something else. */
-static void refuse_unless_model(GeProtoFile *file) {
-  GeSlice contents = ge_slice_of(file->bytes);
-  if (contents.size > 0 && contents.data[0] == MODEL_IR_VERSION << 3) return;
-  g_clear_error(&file->error);
-  ge_file_refuse(contents, "an ONNX model", &file->error);
+/* Protobuf has no signature, but writers put fields in order. A model starts with its IR version.
+ * A TensorProto starts with the same bytes, but goes on with another size or its element type. */
+static bool starts_as_model(GeSlice contents) {
+  if (contents.size == 0 || contents.data[0] != MODEL_IR_VERSION << 3) return false;
+  return contents.size < 3 || contents.data[2] > MODEL_PRODUCER << 3;
 }
 
 /* Reads all but the graph, which it returns. */
@@ -56,7 +60,10 @@ static GeProto read_header(GeOnnxModel *model) {
             "the file is truncated or not an ONNX model: it has no %s",
             has_graph ? "opset" : "graph");
   }
-  if (*model->error && file->bytes) refuse_unless_model(file);
+  if (*model->error && file->bytes && !starts_as_model(ge_slice_of(file->bytes))) {
+    g_clear_error(model->error);
+    ge_file_refuse(ge_slice_of(file->bytes), "an ONNX model", model->error);
+  }
   if (model->opset != 0 && model->opset < OLDEST_OPSET) {
     ge_note(model->error, GE_ERROR_UNSUPPORTED,
             "opset %" PRId64

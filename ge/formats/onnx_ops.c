@@ -59,6 +59,12 @@ static void read_inputs(const Import *import, GeNode *node) {
   for (guint i = 0; i < import->source->inputs->len; i++) read_input(import, node, (int)i, i);
 }
 
+static GeNode *join(GeNode *node, GeNode *first, GeNode *second) {
+  ge_node_set_input(node, 0, ge_node_output(first, 0));
+  ge_node_set_input(node, 1, ge_node_output(second, 0));
+  return node;
+}
+
 static void define_outputs(const Import *import, GeNode *node) {
   const GPtrArray *names = import->source->outputs;
   if (ge_node_op(node)->traits & GE_OP_MANY_OUTPUTS) ge_node_grow_outputs(node, (int)names->len);
@@ -93,9 +99,9 @@ static bool is_settled(const Import *import, const char *name) {
       {"GroupNormalization", "stash_type"},
       {"LayerNormalization", "stash_type"},
       {"MaxPool", "storage_order"},
-      {"Pad", "value"},
+
       {"Range", "stash_type"},
-      {"Split", "num_outputs"},
+
   };
   for (size_t i = 0; i < G_N_ELEMENTS(settled); i++) {
     if (g_str_equal(settled[i].op, import->op_name) && g_str_equal(settled[i].attr, name))
@@ -132,17 +138,6 @@ static GeTensor *tensor_of(const GeAttr *attr, GError **error) {
     ((float *)ge_tensor_data(tensor))[i] = (float)(is_list ? attr->floats[i] : attr->f);
   }
   return tensor;
-}
-
-/* A number, in the element type of the source's first input, which is not known yet. */
-static GeValue *add_scalar(const Import *import, GeAttr number) {
-  g_autoptr(GeTensor) tensor = tensor_of(&number, import->scope->model->error);
-  if (!tensor) return NULL;
-  GeNode *constant = add_step(import, &ge_op_Const), *cast = add_step(import, &ge_op_CastLike);
-  ge_node_set_attr(constant, ge_attr_tensor("value", tensor));
-  ge_node_set_input(cast, 0, ge_node_output(constant, 0));
-  read_input(import, cast, 1, 0);
-  return ge_node_output(cast, 0);
 }
 
 /* Converters */
@@ -205,13 +200,13 @@ static void convert_gelu(const Import *import) {
 }
 
 static void convert_mean(const Import *import) {
-  GeNode *sum = add_step(import, &ge_op_Sum);
+  GeAttr number = ge_attr_int(NULL, import->source->inputs->len);
+  g_autoptr(GeTensor) tensor = tensor_of(&number, import->scope->model->error);
+  GeNode *count = add_step(import, &ge_op_Const), *sum = add_step(import, &ge_op_Sum);
+  ge_node_set_attr(count, ge_attr_tensor("value", tensor));
   read_inputs(import, sum);
-  GeValue *count = add_scalar(import, ge_attr_int(NULL, import->source->inputs->len));
-  GeNode *mean = add_node(import, &ge_op_Div);
-  ge_node_set_input(mean, 0, ge_node_output(sum, 0));
-  ge_node_set_input(mean, 1, count);
-  define_outputs(import, mean);
+  GeNode *divisor = join(add_step(import, &ge_op_CastLike), count, sum);
+  define_outputs(import, join(add_node(import, &ge_op_Div), sum, divisor));
 }
 
 static void convert_min_or_max(const Import *import) {
@@ -231,14 +226,6 @@ static void convert_min_or_max(const Import *import) {
     so_far = next;
   }
   define_outputs(import, so_far);
-}
-
-/* Before opset 11, the value was an attribute. */
-static void convert_pad(const Import *import) {
-  const GeAttr *attr = find_attr(import, "value", GE_ATTR_FLOAT);
-  GeValue *value = attr && attr->f != 0 ? add_scalar(import, *attr) : NULL;
-  GeNode *node = pass_through(import, &ge_op_Pad);
-  if (value) ge_node_set_input(node, 2, value);
 }
 
 static void convert_softmax(const Import *import) {
@@ -271,7 +258,7 @@ static const struct {
     {"Max", convert_min_or_max},
     {"Mean", convert_mean},
     {"Min", convert_min_or_max},
-    {"Pad", convert_pad},
+
     {"Softmax", convert_softmax},
     {"Swish", convert_swish},
 };
