@@ -70,8 +70,10 @@ GE_END_DECLS
 
 /* The two things that C and C++ spell differently: a list, and an attribute of any type. */
 #ifdef __cplusplus
-template <typename T> struct GeDslList {
-  template <typename... Items> static auto of(Items... items) {
+template <typename T>
+struct GeDslList {
+  template <typename... Items>
+  static auto of(Items... items) {
     struct {
       T items[sizeof...(Items)];
     } list = {{static_cast<T>(items)...}};
@@ -79,7 +81,8 @@ template <typename T> struct GeDslList {
   }
 };
 #define GE_DSL_LIST(type, ...) (GeDslList<type>::of(__VA_ARGS__).items)
-template <typename T> GeAttr ge_dsl_attr(const char *name, T value) {
+template <typename T>
+GeAttr ge_dsl_attr(const char *name, T value) {
   if constexpr (std::is_floating_point_v<T>) {
     return ge_attr_float(name, value);
   } else if constexpr (std::is_convertible_v<T, const char *>) {
@@ -102,9 +105,10 @@ template <typename T> GeAttr ge_dsl_attr(const char *name, T value) {
 #endif
 
 #define GE_DSL_LIST_ATTR(make, type, name, ...) \
-  make(name, GE_DSL_LIST(type, __VA_ARGS__), (int)(sizeof GE_DSL_LIST(type, __VA_ARGS__) / sizeof(type)))
+  make(name, GE_DSL_LIST(type, __VA_ARGS__),    \
+       (int)(sizeof GE_DSL_LIST(type, __VA_ARGS__) / sizeof(type)))
 #define GE_DSL_STRINGS(name, ...) GE_DSL_LIST_ATTR(ge_attr_strings, const char *, name, __VA_ARGS__)
-#define GE_DSL_SCOPE(cursor)                                          \
+#define GE_DSL_SCOPE(cursor) \
   for (GeDsl ge_cursor_ = cursor, *ge_g_ = &ge_cursor_; ge_g_->block; ge_dsl_close(ge_g_))
 #define GE_DSL_NODE(name, config, ...) ge_dsl_node(ge_g_, G_STRLOC, name, config)
 #define GE_DSL_CONFIG(op, ...) \
@@ -119,13 +123,13 @@ template <typename T> GeAttr ge_dsl_attr(const char *name, T value) {
 /* Declares `GeGraph *name`, freed at the end of the enclosing scope; g_steal_pointer keeps it. */
 #define DEF_GRAPH(name)                          \
   g_autoptr(GeGraph) name = ge_graph_new(#name); \
-  EDIT_GRAPH(name)
+  EDIT_GRAPH (name)
 /* Adds to a graph that exists. */
 #define EDIT_GRAPH(graph) GE_DSL_SCOPE(ge_dsl_open(ge_graph_root(graph)))
 /* Nodes defined inside belong to that block of a node that is already defined. */
-#define SUBGRAPH(node, name)                                                           \
+#define SUBGRAPH(node, name)                                                              \
   for (GeDsl ge_inner_ = ge_dsl_open_block(ge_g_, G_STRLOC, node, name); ge_inner_.block; \
-       ge_inner_.block = NULL)                                                         \
+       ge_inner_.block = NULL)                                                            \
   GE_DSL_SCOPE(ge_inner_)
 #define CHAIN(links) ge_dsl_end_chain(links)
 /* NODE(name) refers to a node. NODE(name, OP_CFG(...)) defines it: once, in any order. */
@@ -158,9 +162,9 @@ template <typename T> GeAttr ge_dsl_attr(const char *name, T value) {
 
 /* Defines a GeRuleFunc; `static` may stand before it. */
 #define DEF_RULE(name) void name(GeRule *ge_rule_)
-#define MATCH EDIT_GRAPH(ge_rule_pattern(ge_rule_, __func__))
+#define MATCH EDIT_GRAPH (ge_rule_pattern(ge_rule_, __func__))
 #define WHERE(predicate) ge_rule_where(ge_rule_, predicate)
-#define REPLACE EDIT_GRAPH(ge_rule_replacement(ge_rule_))
+#define REPLACE EDIT_GRAPH (ge_rule_replacement(ge_rule_))
 #define REPLACE_WITH(name) ge_rule_replace_with(ge_rule_, name)
 #define REPLACE_BY(build) ge_rule_replace_by(ge_rule_, build)
 

@@ -24,8 +24,7 @@ GeValue *ge_emit_scalar(GeBuilder *builder, GeDtype dtype, double number);
 GeValue *ge_emit_reshape(GeBuilder *builder, GeValue *value, const GeSize *dims, int rank);
 
 /* In C:  GE_APPLY(b, Add, x, y)   GE_EMIT(b, Softmax, GE_INPUTS(x), ge_attr_int("axis", 1)) */
-#define GE_INPUTS(...) \
-  (GeValue *[]){__VA_ARGS__}, (int)G_N_ELEMENTS(((GeValue *[]){__VA_ARGS__}))
+#define GE_INPUTS(...) (GeValue *[]){__VA_ARGS__}, (int)G_N_ELEMENTS(((GeValue *[]){__VA_ARGS__}))
 #define GE_ATTRS(...) ((const GeAttr[]){__VA_ARGS__, {.kind = GE_ATTR_NONE}})
 #define GE_APPLY(builder, op, ...) ge_emit(builder, &ge_op_##op, NULL, GE_INPUTS(__VA_ARGS__), NULL)
 #define GE_EMIT(builder, op, inputs, ...) \
@@ -37,12 +36,17 @@ bool ge_builder_failed(const GeBuilder *builder);
 /* The nodes emitted so far, in order. The builder owns the array. */
 const GPtrArray *ge_builder_nodes(const GeBuilder *builder);
 
+/* Reports the builder's error, or a NULL among `results`, which has one per output of the anchor.
+ */
+GE_MUST_CHECK bool ge_builder_check(GeBuilder *builder, GeValue *const *results, GError **error);
+
 /* Puts `results`, one per output, in the place of the anchor, which is removed. The node of the
  * first result, if it is new, takes the anchor's name; new nodes take its runtime info and control
  * edges. Fails, changing nothing, on the builder's error or if a result has another type. */
 GE_MUST_CHECK bool ge_builder_commit(GeBuilder *builder, GeValue *const *results, GError **error);
 
-/* Replaces an inferred node by its op's decomposition. The new nodes stand where it stood. */
-GE_MUST_CHECK bool ge_node_decompose(GeNode *node, GError **error);
+/* Replaces an inferred node by its op's decomposition. Returns the new nodes in order, some of
+ * which may have been pruned, or NULL on an error. The array is the caller's. */
+GE_MUST_CHECK GPtrArray *ge_node_decompose(GeNode *node, GError **error);
 
 GE_END_DECLS

@@ -1,4 +1,5 @@
-/* An engine claims nodes, says how it wants their tensors laid out, and compiles them to kernels. */
+/* An engine claims nodes, says how it wants their tensors laid out, and compiles them to kernels.
+ */
 #pragma once
 
 #include <ge/graph.h>
@@ -74,7 +75,8 @@ struct GeEngine {
   bool (*open)(const GeEngine *engine, const GeOptions *options, void **state, GError **error);
   void (*close)(void *state);
 
-  /* NULL to claim an inferred node; otherwise why not, as a static string. */
+  /* NULL to claim an inferred node; otherwise why not, as a static string. To claim a Copy is to
+   * take any strides on both sides. */
   const char *(*refuse)(void *state, const GeNode *node);
 
   /* Optional. Changes the demands, one per port, which start as dense and row-major. The storage of

@@ -86,8 +86,8 @@ GeGraph *ge_block_graph(const GeBlock *block);
 GeNode *ge_block_net_output(const GeBlock *block);
 
 /* The body may remove the current node; it does not visit nodes that it adds right after it. */
-#define GE_FOR_EACH_NODE(node, block)                                   \
-  for (GeNode *node = ge_block_first(block), *node##_next_ = NULL;      \
+#define GE_FOR_EACH_NODE(node, block)                              \
+  for (GeNode *node = ge_block_first(block), *node##_next_ = NULL; \
        (node) && (node##_next_ = ge_node_next(node), true); (node) = node##_next_)
 
 /* Every node of a graph, each before those of its blocks. It does not enter the body of a fused
@@ -128,6 +128,8 @@ void ge_node_prune(GeNode *node);
 int ge_node_input_count(const GeNode *node);
 /* NULL if the port is not connected. */
 GeValue *ge_node_input(const GeNode *node, int port);
+/* The first port that is not connected, which may be the count itself. */
+int ge_node_first_free_input(GeNode *node);
 int ge_node_output_count(const GeNode *node);
 GeValue *ge_node_output(const GeNode *node, int port);
 /* Raises the count, for an op with GE_OP_MANY_OUTPUTS or a node with no op yet. */
@@ -213,6 +215,8 @@ void ge_value_set_type(GeValue *value, const GeType *type);
 const GeStorage *ge_value_storage(const GeValue *value);
 void ge_value_set_storage(GeValue *value, const GeStorage *storage);
 
+/* Whether its shape or storage depends on a late symbol. */
+bool ge_value_is_late(const GeValue *value);
 /* Whether it is the same on every run. Known once shapes are inferred. */
 bool ge_value_is_constant(const GeValue *value);
 /* The tensor of a Const, else NULL. The graph keeps the reference. */

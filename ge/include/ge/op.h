@@ -56,7 +56,8 @@ struct GeOp {
 #define GE_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define GE_SCHEMA(...) ((const GeAttrSpec[]){__VA_ARGS__, {.required = false}})
 
-/* Infers one node whose inputs are inferred. The error names the node. */
+/* Infers one node whose inputs are inferred. The error names the node. A composite that has no
+ * shape function and whose sizes depend on data is replaced by its decomposition. */
 GE_MUST_CHECK bool ge_node_infer(GeNode *node, GError **error);
 
 typedef enum GeRelation { GE_EQUAL, GE_AT_MOST, GE_BROADCASTS_TO } GeRelation;

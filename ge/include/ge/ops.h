@@ -57,6 +57,9 @@ GE_FUNCTIONS(GE_DECLARE_FUNCTION_OP)
 
 /* What engines and rules need to know of an inferred node. */
 
+/* Whether an engine runs the node: it is neither a view nor structural. */
+bool ge_node_needs_engine(const GeNode *node);
+
 /* The op of an element-wise function. */
 const GeOp *ge_function_op(GeFunction function);
 

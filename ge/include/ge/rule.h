@@ -29,7 +29,8 @@ GeGraph *ge_rule_replacement(GeRule *rule);
 void ge_rule_where(GeRule *rule, bool (*predicate)(const GeMatch *match));
 /* Instead of a replacement graph: one of the matched values. */
 void ge_rule_replace_with(GeRule *rule, const char *name);
-/* Instead of a replacement graph: a function that emits the new root, or returns NULL to decline. */
+/* Instead of a replacement graph: a function that emits the new root, or returns NULL to decline.
+ */
 void ge_rule_replace_by(GeRule *rule, GeValue *(*build)(const GeMatch *match, GeBuilder *builder));
 
 /* What a name in the pattern matched; NULL if it, or the node that reads it, is absent. */
@@ -39,8 +40,9 @@ const GeType *ge_match_type(const GeMatch *match, const char *name);
 int ge_match_rank(const GeMatch *match, const char *name);
 
 /* Applies rules, the first that fits at each node, until none does. With an `engine`, only its
- * nodes match. Returns the number of rewrites, or -1 on an error. */
+ * nodes match, and it must claim the new ones. Returns the number of rewrites, or -1 on an error.
+ */
 int ge_graph_rewrite(GeGraph *graph, const GeRuleFunc *rules, const GeEngine *engine,
-                     GError **error);
+                     void *engine_state, GError **error);
 
 GE_END_DECLS

@@ -29,9 +29,9 @@ GE_MUST_CHECK bool ge_session_add_graph(GeSession *session, uint32_t id, const G
 /* Runs in progress finish first on their own. */
 GE_MUST_CHECK bool ge_session_remove_graph(GeSession *session, uint32_t id, GError **error);
 
-/* Compiles now rather than in the first run. One compilation serves every shape, so feeds are needed
- * only for inputs that declare no rank or whose default is to be overridden. If a rank is still
- * unknown, compiling waits for the run that gives it. */
+/* Compiles now rather than in the first run. One compilation serves every shape, so feeds are
+ * needed only for inputs that declare no rank or whose default is to be overridden. If a rank is
+ * still unknown, compiling waits for the run that gives it. */
 GE_MUST_CHECK bool ge_session_build_graph(GeSession *session, uint32_t id, const GeFeed *feeds,
                                           int feed_count, GError **error);
 

@@ -40,6 +40,13 @@ static inline bool ge_size_is_constant(GeSize size) {
   return size >= -GE_SIZE_MAX;
 }
 
+static inline bool ge_sizes_all_constant(const GeSize *list, int count) {
+  for (int i = 0; i < count; i++) {
+    if (!ge_size_is_constant(list[i])) return false;
+  }
+  return true;
+}
+
 /* Any integer as a constant size. */
 static inline GeSize ge_size_of(int64_t number) {
   return CLAMP(number, -GE_SIZE_MAX, GE_SIZE_MAX);
@@ -65,6 +72,7 @@ GeSize ge_size_product(GeSizes *sizes, const GeSize *factors, int count);
 bool ge_size_is_valid(const GeSizes *sizes, GeSize size);
 /* Whether it depends on a late symbol. */
 bool ge_size_is_late(const GeSizes *sizes, GeSize size);
+bool ge_sizes_any_late(const GeSizes *sizes, const GeSize *list, int count);
 /* Operands always have smaller handles than the expression that uses them. */
 GeSizeExpr ge_size_expr(const GeSizes *sizes, GeSize size);
 void ge_size_print(const GeSizes *sizes, GeSize size, GString *text);

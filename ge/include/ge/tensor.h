@@ -6,19 +6,19 @@
 GE_BEGIN_DECLS
 
 /* X(enumerator, name, C type that holds one element, class) */
-#define GE_DTYPES(X)                               \
-  X(GE_FLOAT32, "float32", float, GE_REAL)         \
-  X(GE_FLOAT64, "float64", double, GE_REAL)        \
-  X(GE_FLOAT16, "float16", uint16_t, GE_REAL)      \
-  X(GE_BFLOAT16, "bfloat16", uint16_t, GE_REAL)    \
-  X(GE_INT8, "int8", int8_t, GE_SIGNED)            \
-  X(GE_INT16, "int16", int16_t, GE_SIGNED)         \
-  X(GE_INT32, "int32", int32_t, GE_SIGNED)         \
-  X(GE_INT64, "int64", int64_t, GE_SIGNED)         \
-  X(GE_UINT8, "uint8", uint8_t, GE_UNSIGNED)       \
-  X(GE_UINT16, "uint16", uint16_t, GE_UNSIGNED)    \
-  X(GE_UINT32, "uint32", uint32_t, GE_UNSIGNED)    \
-  X(GE_UINT64, "uint64", uint64_t, GE_UNSIGNED)    \
+#define GE_DTYPES(X)                            \
+  X(GE_FLOAT32, "float32", float, GE_REAL)      \
+  X(GE_FLOAT64, "float64", double, GE_REAL)     \
+  X(GE_FLOAT16, "float16", uint16_t, GE_REAL)   \
+  X(GE_BFLOAT16, "bfloat16", uint16_t, GE_REAL) \
+  X(GE_INT8, "int8", int8_t, GE_SIGNED)         \
+  X(GE_INT16, "int16", int16_t, GE_SIGNED)      \
+  X(GE_INT32, "int32", int32_t, GE_SIGNED)      \
+  X(GE_INT64, "int64", int64_t, GE_SIGNED)      \
+  X(GE_UINT8, "uint8", uint8_t, GE_UNSIGNED)    \
+  X(GE_UINT16, "uint16", uint16_t, GE_UNSIGNED) \
+  X(GE_UINT32, "uint32", uint32_t, GE_UNSIGNED) \
+  X(GE_UINT64, "uint64", uint64_t, GE_UNSIGNED) \
   X(GE_BOOL, "bool", uint8_t, GE_LOGICAL)
 
 typedef enum GeDtype {
@@ -91,6 +91,9 @@ typedef struct GeView {
 
 GeView ge_tensor_view(const GeTensor *tensor);
 int64_t ge_view_count(const GeView *view);
+/* The address of an element, by its row-major index. For a few elements, not for a kernel's loop.
+ */
+void *ge_view_element(const GeView *view, int64_t index);
 /* The same elements seen with the shape of `like`, by NumPy's broadcasting. */
 GeView ge_view_broadcast(const GeView *view, const GeView *like);
 

@@ -1,0 +1,102 @@
+/* Works in rounds: the earliest ready node fixes the round's engine, and every node of that engine
+ * that is or becomes ready joins it. So subgraphs are maximal, and cannot form a cycle. */
+#include <ge/pass.h>
+
+#include "graph/order.h"
+
+typedef struct Rounds {
+  GPtrArray *nodes;  /* in their old order; the rest speaks of positions in it */
+  int *waiting;      /* for how many predecessors */
+  int *first_edge;   /* of the list of a node's successors, in `edges` */
+  GArray *edges;     /* of Edge */
+  GHashTable *ready; /* from an engine, or NULL, to a tree of positions */
+} Rounds;
+
+typedef struct Edge {
+  int successor, next;
+} Edge;
+
+static int compare_positions(gconstpointer a, gconstpointer b) {
+  return GPOINTER_TO_INT(a) - GPOINTER_TO_INT(b);
+}
+
+static void make_ready(Rounds *rounds, int position) {
+  const GeNode *node = rounds->nodes->pdata[position];
+  GTree *tree = g_hash_table_lookup(rounds->ready, node->engine);
+  if (!tree) {
+    tree = g_tree_new(compare_positions);
+    g_hash_table_insert(rounds->ready, (gpointer)node->engine, tree);
+  }
+  g_tree_insert(tree, GINT_TO_POINTER(position), NULL);
+}
+
+static int first_ready(const Rounds *rounds, const GeEngine *engine) {
+  GTree *tree = g_hash_table_lookup(rounds->ready, engine);
+  GTreeNode *first = tree ? g_tree_node_first(tree) : NULL;
+  return first ? GPOINTER_TO_INT(g_tree_node_key(first)) : G_MAXINT;
+}
+
+/* A node that needs no engine can join any round. */
+static int next_position(const Rounds *rounds, const GeEngine *engine) {
+  int position = MIN(first_ready(rounds, NULL), first_ready(rounds, engine));
+  if (position < G_MAXINT) return position;
+  GHashTableIter engines;
+  g_hash_table_iter_init(&engines, rounds->ready);
+  for (gpointer other; g_hash_table_iter_next(&engines, &other, NULL);) {
+    position = MIN(position, first_ready(rounds, other));
+  }
+  return position;
+}
+
+static void add_edges(Rounds *rounds, int position, const int *positions, GPtrArray *predecessors) {
+  g_ptr_array_set_size(predecessors, 0);
+  node_append_predecessors(rounds->nodes->pdata[position], predecessors);
+  rounds->first_edge[position] = -1;
+  rounds->waiting[position] = (int)predecessors->len;
+  for (guint i = 0; i < predecessors->len; i++) {
+    int *first = &rounds->first_edge[positions[((GeNode *)predecessors->pdata[i])->id]];
+    Edge edge = {position, *first};
+    *first = (int)rounds->edges->len;
+    g_array_append_val(rounds->edges, edge);
+  }
+  if (!predecessors->len) make_ready(rounds, position);
+}
+
+void ge_graph_partition(GeGraph *graph) {
+  g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+  g_autoptr(GPtrArray) predecessors = g_ptr_array_new();
+  g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(Edge));
+  g_autoptr(GHashTable) ready =
+      g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_tree_unref);
+  g_autofree int *positions = g_new(int, graph->node_ids);
+  g_autofree int *waiting = g_new(int, graph->node_ids);
+  g_autofree int *first_edge = g_new(int, graph->node_ids);
+  Rounds rounds = {nodes, waiting, first_edge, edges, ready};
+  for (GeNode *node = graph->root.first; node; node = node->next) {
+    positions[node->id] = (int)nodes->len;
+    g_ptr_array_add(nodes, node);
+    add_edges(&rounds, positions[node->id], positions, predecessors);
+  }
+
+  const GeEngine *engine = NULL;
+  int subgraph = -1;
+  for (guint placed = 0; placed < nodes->len; placed++) {
+    int position = next_position(&rounds, engine);
+    GeNode *node = nodes->pdata[position];
+    g_tree_remove(g_hash_table_lookup(ready, node->engine), GINT_TO_POINTER(position));
+    if (node->engine && node->engine != engine) {
+      engine = node->engine;
+      subgraph++;
+    }
+    node->subgraph = node->engine ? subgraph : -1;
+    ge_node_move(node, &graph->root, NULL);
+    for (int at = first_edge[position]; at >= 0; at = g_array_index(edges, Edge, at).next) {
+      int successor = g_array_index(edges, Edge, at).successor;
+      if (--waiting[successor] == 0) make_ready(&rounds, successor);
+    }
+  }
+}
+
+int ge_node_subgraph(const GeNode *node) {
+  return node->subgraph;
+}

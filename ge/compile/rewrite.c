@@ -1,0 +1,144 @@
+/* The rewrite driver: a worklist of nodes, and rules indexed by the op of their root. */
+#include <ge/engine.h>
+#include <ge/ops.h>
+
+#include "compile/match.h"
+
+enum { MAX_FUSED_NAMES = 64, MAX_REWRITES_PER_NODE = 64 };
+
+typedef struct Driver {
+  const GeEngine *engine;
+  void *engine_state;
+  GQueue work;
+  GHashTable *queued;
+  GError *error;
+} Driver;
+
+static GeValue *emit_graph(const GeMatch *match, GeBuilder *builder) {
+  const GeGraph *graph = match->rule->replacement;
+  GeValue **values = g_newa0(GeValue *, graph->node_ids);
+  for (const GeNode *node = graph->root.first; node; node = node->next) {
+    if (!node->op) {
+      values[node->id] = ge_match_value(match, node->name);
+      continue;
+    }
+    g_autofree GeValue **inputs = g_new0(GeValue *, node->inputs.count + 1);
+    for (int i = 0; i < node->inputs.count; i++) {
+      const GeValue *input = ge_node_input(node, i);
+      inputs[i] = input ? values[input->node->id] : NULL;
+      if (inputs[i] && input->port) inputs[i] = ge_node_output(inputs[i]->node, input->port);
+    }
+    g_autofree GeAttr *attrs = g_new0(GeAttr, node->attrs.count + 1);
+    for (int i = 0; i < node->attrs.count; i++) attrs[i] = node->attrs.at[i];
+    const GeAttr *source = ge_node_info(node, GE_RULE_ATTRS_OF);
+    const GeNode *like = source ? ge_match_node(match, source->s) : NULL;
+    values[node->id] = ge_emit(builder, node->op, like, inputs, node->inputs.count, attrs);
+  }
+  return values[ge_graph_find_node(graph, match->rule->root->name)->id];
+}
+
+/* What is constant is computed once, by whichever engine can. */
+static bool place_new_nodes(const Driver *driver, const GPtrArray *nodes) {
+  for (guint i = 0; driver->engine && i < nodes->len; i++) {
+    GeNode *node = nodes->pdata[i];
+    if (!ge_node_needs_engine(node)) continue;
+    if (!driver->engine->refuse(driver->engine_state, node)) {
+      node->engine = driver->engine;
+    } else if (!node->outputs.count || !ge_value_is_constant(node->outputs.at[0])) {
+      return false;
+    }
+  }
+  return true;
+}
+
+static void record_fused_names(const GeMatch *match, GeNode *fused) {
+  const char *names[MAX_FUSED_NAMES];
+  int count = 0;
+  for (const GeNode *pattern = match->rule->pattern->root.first; pattern; pattern = pattern->next) {
+    const GeNode *node = match_node_of(match, pattern);
+    if (!node || node->op == &ge_op_Const) continue;
+    const GeAttr *earlier = ge_node_info(node, GE_INFO_FUSED_NAMES);
+    GeAttr own = earlier && earlier->kind == GE_ATTR_STRINGS
+                     ? *earlier
+                     : ge_attr_strings(NULL, &node->name, 1);
+    for (int i = 0; i < own.count && count < MAX_FUSED_NAMES; i++) names[count++] = own.strings[i];
+  }
+  if (count > 1) ge_node_set_info(fused, ge_attr_strings(GE_INFO_FUSED_NAMES, names, count));
+}
+
+static void revisit(Driver *driver, GeNode *node) {
+  if (g_hash_table_add(driver->queued, node)) g_queue_push_head(&driver->work, node);
+}
+
+static bool replace(const GeMatch *match, void *data) {
+  Driver *driver = data;
+  const GeRule *rule = match->rule;
+  GeValue *old = match->root->outputs.at[0];
+  g_autoptr(GeBuilder) builder = ge_builder_new(match->root);
+  GeValue *result = rule->build         ? rule->build(match, builder)
+                    : rule->replacement ? emit_graph(match, builder)
+                                        : ge_match_value(match, rule->replace_with);
+  if (!ge_graph_check_edits(match->root->graph, &driver->error)) return true;
+  const GPtrArray *nodes = ge_builder_nodes(builder);
+  if (!result || result == old || ge_builder_failed(builder) ||
+      (old->type.rank >= 0 && !ge_type_equal(&old->type, &result->type)) ||
+      !place_new_nodes(driver, nodes)) {
+    return false;
+  }
+  for (const GeUse *use = old->uses; use; use = use->next) revisit(driver, use->node);
+  for (guint i = nodes->len; i-- > 0;) {
+    revisit(driver, nodes->pdata[i]);
+    if (nodes->pdata[i] == result->node) record_fused_names(match, result->node);
+  }
+  return ge_builder_commit(builder, &result, &driver->error) || driver->error;
+}
+
+static bool index_rules(const GeRuleFunc *definitions, GPtrArray *rules, GHashTable *by_op,
+                        GError **error) {
+  for (; *definitions; definitions++) {
+    GeRule *rule = rule_new(*definitions, error);
+    if (!rule) return false;
+    g_ptr_array_add(rules, rule);
+    for (char **op = rule->wanted[rule->root->id].ops; *op; op++) {
+      if (!g_hash_table_contains(by_op, *op)) g_hash_table_insert(by_op, *op, g_ptr_array_new());
+      g_ptr_array_add(g_hash_table_lookup(by_op, *op), rule);
+    }
+  }
+  return true;
+}
+
+static const GeRule *apply_first(Driver *driver, const GPtrArray *rules, GeNode *node) {
+  for (guint i = 0; rules && i < rules->len; i++) {
+    if (match_search(rules->pdata[i], node, driver->engine, replace, driver))
+      return rules->pdata[i];
+  }
+  return NULL;
+}
+
+int ge_graph_rewrite(GeGraph *graph, const GeRuleFunc *definitions, const GeEngine *engine,
+                     void *engine_state, GError **error) {
+  g_autoptr(GPtrArray) rules = g_ptr_array_new_with_free_func((GDestroyNotify)rule_free);
+  g_autoptr(GHashTable) by_op =
+      g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+  if (!index_rules(definitions, rules, by_op, error)) return -1;
+
+  g_autoptr(GHashTable) queued = g_hash_table_new(NULL, NULL);
+  g_autoptr(GPtrArray) nodes = ge_graph_nodes(graph, false);
+  Driver driver = {engine, engine_state, G_QUEUE_INIT, queued};
+  int count = 0;
+  /* What a rewrite touches is settled before the sweep moves on. */
+  for (guint next = 0; !driver.error && (driver.work.length || next < nodes->len);) {
+    GeNode *node = driver.work.length ? g_queue_pop_head(&driver.work) : nodes->pdata[next++];
+    if (g_hash_table_size(queued)) g_hash_table_remove(queued, node);
+    if (!node->parent || !node->op) continue;
+    const GeRule *rule = apply_first(&driver, g_hash_table_lookup(by_op, node->op->name), node);
+    if (rule && !driver.error && ++count / MAX_REWRITES_PER_NODE > (int)nodes->len) {
+      ge_fail(&driver.error, GE_ERROR_LIMIT, "it never stops firing, at node '%s'", node->name);
+    }
+    if (rule) g_prefix_error(&driver.error, "rule '%s': ", rule->pattern->name);
+  }
+  g_queue_clear(&driver.work);
+  if (!driver.error) return count;
+  g_propagate_error(error, driver.error);
+  return -1;
+}

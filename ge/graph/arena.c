@@ -1,0 +1,38 @@
+#include "graph/arena.h"
+
+#include <string.h>
+
+enum { CHUNK_SIZE = 16384, ALIGNMENT = 8 };
+
+void *arena_alloc(Arena *arena, size_t size) {
+  size = (MAX(size, 1) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+  if (size > arena->left) {
+    arena->left = MAX(size, CHUNK_SIZE);
+    arena->next = g_malloc0(arena->left);
+    arena->chunks = g_slist_prepend(arena->chunks, arena->next);
+  }
+  arena->left -= size;
+  arena->next += size;
+  return arena->next - size;
+}
+
+void *arena_copy(Arena *arena, const void *data, size_t size) {
+  void *copy = arena_alloc(arena, size);
+  return size ? memcpy(copy, data, size) : copy;
+}
+
+const char *arena_string(Arena *arena, const char *text) {
+  return text ? arena_copy(arena, text, strlen(text) + 1) : NULL;
+}
+
+void arena_clear(Arena *arena) {
+  g_slist_free_full(arena->chunks, g_free);
+  *arena = (Arena){0};
+}
+
+void *arena_make_room(Arena *arena, void *items, size_t item_size, int count, int *room) {
+  if (count < *room) return items;
+  *room = MAX(2, 2 * count);
+  void *larger = arena_alloc(arena, item_size * (size_t)*room);
+  return count ? memcpy(larger, items, item_size * (size_t)count) : larger;
+}

@@ -1,0 +1,111 @@
+/* A node's attributes, checked against its op's schema, and its runtime info. */
+#include <string.h>
+
+#include "graph/attr.h"
+#include "graph/ir.h"
+
+const GeAttrSpec *op_find_attr(const GeOp *op, const char *name) {
+  for (const GeAttrSpec *spec = op ? op->attrs : NULL; spec && spec->fallback.kind; spec++) {
+    if (!strcmp(spec->fallback.name, name)) return spec;
+  }
+  return NULL;
+}
+
+static GeAttr *find(const AttrList *list, const char *name) {
+  for (int i = 0; i < list->count; i++) {
+    if (!strcmp(list->at[i].name, name)) return &list->at[i];
+  }
+  return NULL;
+}
+
+/* The list stays sorted by name, so that equal nodes have equal lists. */
+static void put(GeNode *node, AttrList *list, const GeAttr *attr, const char *name) {
+  GeAttr kept = attr_keep(&node->graph->arena, attr);
+  kept.name = name;
+  GeAttr *old = find(list, name);
+  if (old) {
+    attr_release(old);
+    *old = kept;
+    return;
+  }
+  LIST_APPEND(&node->graph->arena, *list, kept);
+  int at = list->count - 1;
+  for (; at > 0 && strcmp(list->at[at - 1].name, name) > 0; at--) list->at[at] = list->at[at - 1];
+  list->at[at] = kept;
+}
+
+static bool check_value(GeNode *node, const GeAttr *attr) {
+  bool valid = attr->name && attr->kind > GE_ATTR_NONE && attr->kind <= GE_ATTR_STRINGS &&
+               attr->count >= 0 && (attr->kind != GE_ATTR_STRING || attr->s) &&
+               (attr->kind != GE_ATTR_TENSOR || attr->tensor);
+  for (int i = 0; valid && i < attr->count; i++) {
+    if (attr->kind == GE_ATTR_SIZES) valid = ge_size_is_valid(ge_node_sizes(node), attr->ints[i]);
+    if (attr->kind == GE_ATTR_STRINGS) valid = attr->strings[i];
+  }
+  if (!valid) node_mistake(node, "'%s' has no valid value", attr->name ? attr->name : "");
+  return valid;
+}
+
+static void report_unknown(GeNode *node, const char *name) {
+  g_autoptr(GString) known = g_string_new(NULL);
+  for (const GeAttrSpec *spec = node->op->attrs; spec && spec->fallback.kind; spec++) {
+    g_string_append_printf(known, known->len ? ", %s" : "%s", spec->fallback.name);
+  }
+  node_mistake(node, "%s has no attribute '%s'; it has %s", node->op->name, name,
+               known->len ? known->str : "none");
+}
+
+void ge_node_set_attr(GeNode *node, GeAttr attr) {
+  Arena *arena = &node->graph->arena;
+  if (!check_value(node, &attr)) return;
+  const GeAttrSpec *spec = op_find_attr(node->op, attr.name);
+  GeAttrKind given = attr.kind;
+  if (!node->op) {
+    put(node, &node->attrs, &attr, arena_string(arena, attr.name));
+  } else if (!spec) {
+    report_unknown(node, attr.name);
+  } else if (!attr_convert(arena, &attr, spec->fallback.kind)) {
+    node_mistake(node, "attribute '%s' must be of kind %s, not this %s", attr.name,
+                 ge_attr_kind_name(spec->fallback.kind), ge_attr_kind_name(given));
+  } else if (spec->choices && !g_strv_contains(spec->choices, attr.s)) {
+    g_autofree char *choices = g_strjoinv(", ", (char **)spec->choices);
+    node_mistake(node, "attribute '%s' is '%s'; expected one of %s", attr.name, attr.s, choices);
+  } else {
+    put(node, &node->attrs, &attr, spec->fallback.name);
+  }
+}
+
+void ge_node_copy_attrs(GeNode *node, const GeNode *from) {
+  for (int i = 0; i < from->attrs.count; i++) {
+    if (op_find_attr(node->op, from->attrs.at[i].name)) ge_node_set_attr(node, from->attrs.at[i]);
+  }
+}
+
+bool ge_node_has_attr(const GeNode *node, const char *name) {
+  return find(&node->attrs, name);
+}
+
+const GeAttr *ge_node_attr(const GeNode *node, const char *name) {
+  static const GeAttr none;
+  const GeAttr *attr = find(&node->attrs, name);
+  if (attr) return attr;
+  const GeAttrSpec *spec = op_find_attr(node->op, name);
+  return spec ? &spec->fallback : &none;
+}
+
+void ge_node_set_info(GeNode *node, GeAttr info) {
+  if (!check_value(node, &info)) return;
+  put(node, &node->info, &info, arena_string(&node->graph->arena, info.name));
+}
+
+const GeAttr *ge_node_info(const GeNode *node, const char *key) {
+  return find(&node->info, key);
+}
+
+int ge_node_info_count(const GeNode *node) {
+  return node->info.count;
+}
+
+const GeAttr *ge_node_info_at(const GeNode *node, int index) {
+  return &node->info.at[index];
+}

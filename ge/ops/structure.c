@@ -1,0 +1,190 @@
+/* The ops that give a graph its inputs, outputs and plumbing. */
+#include <ge/builder.h>
+#include <ge/ops.h>
+
+bool ge_node_needs_engine(const GeNode *node) {
+  const GeOp *op = ge_node_op(node);
+  return !op->view && !(op->traits & GE_OP_STRUCTURAL);
+}
+
+static bool check_rank(const GeAttr *shape, GError **error) {
+  return shape->count <= GE_MAX_RANK ||
+         ge_fail(error, GE_ERROR_LIMIT, "rank %d is more than %d", shape->count, GE_MAX_RANK);
+}
+
+static bool infer_data(GeNode *node, GError **error) {
+  GeType type = ge_data_type(node);
+  if (!check_rank(ge_node_attr(node, "shape"), error)) return false;
+  if (type.rank < 0) return ge_fail(error, GE_ERROR_TYPE, "its rank is not known");
+  for (int i = 0; i < type.rank; i++) {
+    if (type.dims[i] == -1) type.dims[i] = ge_size_symbol(ge_node_sizes(node), NULL);
+  }
+  ge_node_set_attr(node, ge_attr_sizes("shape", type.dims, type.rank));
+  ge_value_set_type(ge_node_output(node, 0), &type);
+  return true;
+}
+
+const GeOp ge_op_Data = {
+    .name = "Data",
+    .summary = "An input of the graph, or a parameter of a block",
+    .outputs = GE_NAMES("y"),
+    .attrs = GE_SCHEMA({{"dtype", GE_ATTR_DTYPE}}, {{"shape", GE_ATTR_SIZES}},
+                       {{"default", GE_ATTR_TENSOR}}),
+    .traits = GE_OP_STRUCTURAL,
+    .infer = infer_data,
+};
+
+static bool infer_const(GeNode *node, G_GNUC_UNUSED GError **error) {
+  GeValue *value = ge_node_output(node, 0);
+  const GeTensor *tensor = ge_value_tensor(value);
+  const GeType *type = ge_tensor_type(tensor);
+  ge_value_set_type(value, type);
+  if (ge_dtype_class(type->dtype) == GE_REAL || ge_tensor_count(tensor) > GE_MAX_CONTENTS) {
+    return true;
+  }
+  GeSize contents[GE_MAX_CONTENTS] = {0};
+  for (int i = 0; i < ge_tensor_count(tensor); i++) {
+    contents[i] = ge_tensor_int(tensor, i);
+    if (contents[i] != ge_size_of(contents[i])) return true;
+  }
+  ge_value_set_contents(value, contents);
+  return true;
+}
+
+const GeOp ge_op_Const = {
+    .name = "Const",
+    .summary = "A constant tensor",
+    .outputs = GE_NAMES("y"),
+    .attrs = GE_SCHEMA({{"value", GE_ATTR_TENSOR}, .required = true}),
+    .traits = GE_OP_STRUCTURAL,
+    .infer = infer_const,
+};
+
+static bool infer_nothing(G_GNUC_UNUSED GeNode *node, G_GNUC_UNUSED GError **error) {
+  return true;
+}
+
+const GeOp ge_op_NetOutput = {
+    .name = "NetOutput",
+    .summary = "The outputs of the graph, or the results of a block",
+    .attrs = GE_SCHEMA({{"names", GE_ATTR_STRINGS}}),
+    .traits = GE_OP_STRUCTURAL | GE_OP_MANY_INPUTS,
+    .infer = infer_nothing,
+};
+
+const GeOp ge_op_NoOp = {
+    .name = "NoOp",
+    .summary = "A place for control edges to meet",
+    .traits = GE_OP_STRUCTURAL,
+    .infer = infer_nothing,
+};
+
+static bool infer_sizes(GeNode *node, GError **error) {
+  const GeAttr *values = ge_node_attr(node, "values"), *shape = ge_node_attr(node, "shape");
+  if (!check_rank(shape, error)) return false;
+  GeType type = {(GeDtype)ge_node_attr(node, "dtype")->i, shape->count};
+  for (int i = 0; i < type.rank; i++) type.dims[i] = ge_size_of(shape->ints[i]);
+  if (ge_type_count(&type) != values->count) {
+    return ge_fail(error, GE_ERROR_TYPE, "%d values do not fill its shape", values->count);
+  }
+  ge_value_set_type(ge_node_output(node, 0), &type);
+  ge_value_set_contents(ge_node_output(node, 0), values->ints);
+  return true;
+}
+
+const GeOp ge_op_Sizes = {
+    .name = "Sizes",
+    .summary = "A tensor of sizes; any inputs only place it after the late symbols that it uses",
+    .outputs = GE_NAMES("y"),
+    .attrs = GE_SCHEMA({{"values", GE_ATTR_SIZES}, .required = true}, {{"shape", GE_ATTR_INTS}},
+                       {{"dtype", GE_ATTR_DTYPE, .i = GE_INT64}}),
+    .traits = GE_OP_STRUCTURAL | GE_OP_MANY_INPUTS,
+    .infer = infer_sizes,
+};
+
+static bool infer_same(GeNode *node, G_GNUC_UNUSED GError **error) {
+  ge_value_set_type(ge_node_output(node, 0), ge_node_input_type(node, 0));
+  return true;
+}
+
+static bool infer_read_sizes(GeNode *node, GError **error) {
+  const GeType *type = ge_node_input_type(node, 0);
+  int64_t count = ge_type_count(type);
+  if ((type->dtype != GE_INT64 && type->dtype != GE_INT32) || count < 0 ||
+      count > GE_MAX_CONTENTS) {
+    return ge_fail(error, GE_ERROR_TYPE,
+                   "sizes must be a fixed number, at most %d, of int32 or int64", GE_MAX_CONTENTS);
+  }
+  const GeAttr *known = ge_node_attr(node, "symbols");
+  GeSize symbols[GE_MAX_CONTENTS] = {0};
+  for (int i = 0; i < count; i++) {
+    bool kept = i < known->count &&
+                ge_size_expr(ge_node_sizes(node), known->ints[i]).kind == GE_SIZE_LATE_SYMBOL;
+    symbols[i] = kept ? known->ints[i] : ge_size_late_symbol(ge_node_sizes(node), NULL);
+  }
+  ge_node_set_attr(node, ge_attr_sizes("symbols", symbols, (int)count));
+  infer_same(node, error);
+  ge_value_set_contents(ge_node_output(node, 0), symbols);
+  return true;
+}
+
+static bool view_same(G_GNUC_UNUSED const GeNode *node, G_GNUC_UNUSED GeStorage *storage) {
+  return true;
+}
+
+const GeOp ge_op_ReadSizes = {
+    .name = "ReadSizes",
+    .summary = "Its input, with a late symbol bound to each element",
+    .inputs = GE_NAMES("x"),
+    .outputs = GE_NAMES("y"),
+    .attrs = GE_SCHEMA({{"symbols", GE_ATTR_SIZES}}),
+    .traits = GE_OP_STRUCTURAL,
+    .infer = infer_read_sizes,
+    .view = view_same,
+};
+
+const GeOp ge_op_Copy = {
+    .name = "Copy",
+    .summary = "Its input, in a buffer of its own",
+    .inputs = GE_NAMES("x"),
+    .outputs = GE_NAMES("y"),
+    .infer = infer_same,
+};
+
+const GeOp ge_op_Pack = {
+    .name = "Pack",
+    .summary = "Its input, in a form that only one engine reads",
+    .inputs = GE_NAMES("x"),
+    .outputs = GE_NAMES("y"),
+    .attrs = GE_SCHEMA({{"packing", GE_ATTR_INTS}}),
+    .infer = infer_same,
+};
+
+/* Emits the body again, on the chain's own inputs. */
+static void decompose_chain(const GeNode *chain, GeBuilder *builder, GeValue **results) {
+  g_autoptr(GHashTable) outside = g_hash_table_new(NULL, NULL);
+  int parameter = 0;
+  GE_FOR_EACH_NODE (node, ge_node_block(chain, "body")) {
+    const GeOp *op = ge_node_op(node);
+    GeValue *inputs[3] = {NULL}, *value = NULL;
+    int count = MIN(ge_node_input_count(node), (int)G_N_ELEMENTS(inputs));
+    for (int i = 0; i < count; i++)
+      inputs[i] = g_hash_table_lookup(outside, ge_node_input(node, i));
+    if (op == &ge_op_NetOutput) {
+      results[0] = inputs[0];
+    } else {
+      value = op == &ge_op_Data ? ge_node_input(chain, parameter++)
+                                : ge_emit(builder, op, node, inputs, count, NULL);
+    }
+    g_hash_table_insert(outside, ge_node_output(node, 0), value);
+  }
+}
+
+const GeOp ge_op_Chain = {
+    .name = "Chain",
+    .summary = "Element-wise ops, then perhaps a reduction, as one op",
+    .outputs = GE_NAMES("y"),
+    .blocks = GE_NAMES("body"),
+    .traits = GE_OP_MANY_INPUTS | GE_OP_FUSED,
+    .decompose = decompose_chain,
+};

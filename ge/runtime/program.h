@@ -1,0 +1,19 @@
+/* A graph in a session, with its compilations. Any thread may use it. */
+#pragma once
+
+#include <ge/session.h>
+
+#include "compile/context.h"
+
+typedef struct Program Program;
+
+/* Takes the graph, the options and the containers in `context`; the rest must outlive it. */
+Program *program_new(GeGraph *graph, GeOptions *options, const GePassContext *context);
+Program *program_ref(Program *program);
+void program_unref(Program *program);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Program, program_unref)
+
+bool program_build(Program *program, const GeFeed *feeds, int feed_count, GError **error);
+bool program_run(Program *program, const GeFeed *feeds, int feed_count, GeTensor **outputs,
+                 int output_count, GeTraceFunc trace, void *trace_data, GError **error);
+const GeGraph *program_compiled_graph(Program *program);
