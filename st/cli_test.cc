@@ -3,11 +3,8 @@
 #include <sys/wait.h>
 
 #include <cmath>
-#include <filesystem>
-#include <fstream>
-#include <iterator>
 
-#include "support.h"
+#include "onnx_writer.h"
 
 namespace {
 
@@ -72,15 +69,6 @@ std::string case_model(const std::string &name) {
   return case_folder(name) + "/model.onnx";
 }
 
-std::string read_file(const std::string &path) {
-  std::ifstream file(path, std::ios::binary);
-  return {std::istreambuf_iterator<char>(file), {}};
-}
-
-void write_file(const std::string &path, const std::string &bytes) {
-  std::ofstream(path, std::ios::binary) << bytes;
-}
-
 Tensor load(const std::string &path) {
   return own(ge_tensor_load(path.c_str(), nullptr, nullptr));
 }
@@ -94,28 +82,11 @@ void save(const std::string &path, const GeGraph *graph) {
   EXPECT_TRUE(ge_graph_save_json(graph, path.c_str(), &error)) << message_of(error);
 }
 
-// Protocol Buffers fields whose number is under 16, and whose value or length is under 128.
-std::string field(int number, int value) {
-  return {static_cast<char>(number << 3), static_cast<char>(value)};
-}
-
-std::string field(int number, const std::string &bytes) {
-  return std::string{static_cast<char>(number << 3 | 2), static_cast<char>(bytes.size())} + bytes;
-}
-
-// An ONNX TensorProto of one float, with no name.
-std::string nameless_tensor(float number) {
-  return field(1, 1) + field(2, 1) + field(9, std::string(reinterpret_cast<char *>(&number), 4));
-}
-
 // Each test works in a folder of its own, which starts with negate.json: y = -x, on [n,3].
 class Cli : public testing::Test {
  protected:
   void SetUp() override {
-    g_autofree char *folder = g_dir_make_tmp("ge-cli-XXXXXX", nullptr);
-    ASSERT_NE(folder, nullptr);
-    folder_ = folder;
-    fs::current_path(folder_);
+    fs::current_path(scratch_.path("."));
     DEF_GRAPH (negate) {
       CHAIN(NODE("x", OP_CFG(Data, SHAPE(SYMBOL("n"), 3)))->NODE("y", OP_CFG(Neg)));
     }
@@ -124,11 +95,22 @@ class Cli : public testing::Test {
 
   void TearDown() override {
     fs::current_path(fs::temp_directory_path());
-    fs::remove_all(folder_);
   }
 
- private:
-  fs::path folder_;
+  // Makes the folder "case": y = x - w, on tensors with no names.
+  void write_case(float x, float w, float y) const {
+    using namespace onnx;
+    scratch_.write("case/model.onnx",
+                   model(input("x") + input("w") + node("Sub", {"x", "w"}, {"y"}) + output("y")));
+    auto write_tensor = [&](const std::string &file, float number) {
+      scratch_.write("case/test_data_set_0/" + file, tensor_proto("", kFloat, {1}, raw({number})));
+    };
+    write_tensor("input_0.pb", x);
+    write_tensor("input_1.pb", w);
+    write_tensor("output_0.pb", y);
+  }
+
+  Scratch scratch_;
 };
 
 // The trap cases
@@ -213,7 +195,8 @@ TEST_F(Cli, AWrongOptionIsNamed) {
 TEST_F(Cli, AFileThatIsNoModelSaysWhatItIs) {
   expect_one_line_error({"run", "missing.onnx"}, {"missing.onnx", "No such file"});
 
-  std::string model = read_file(case_model("bias_along_rows"));
+  fs::copy(case_model("bias_along_rows"), "whole.onnx");
+  std::string model = scratch_.read("whole.onnx");
   const std::pair<std::string, std::string> files[] = {
       {"", "empty"},
       {model.substr(0, model.size() / 2), "truncated"},
@@ -221,18 +204,16 @@ TEST_F(Cli, AFileThatIsNoModelSaysWhatItIs) {
       {"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12\n", "Git LFS"},
   };
   for (const auto &[bytes, diagnosis] : files) {
-    write_file("model.onnx", bytes);
+    scratch_.write("model.onnx", bytes);
     expect_one_line_error({"run", "model.onnx"}, {"model.onnx", diagnosis});
   }
 }
 
 TEST_F(Cli, UnsupportedOpsAreListedAtOnceWithTheirNodes) {
-  std::string float_type = field(2, field(1, field(1, 1)));
-  std::string graph =
-      field(1, field(1, "x") + field(2, "h") + field(3, "first") + field(4, "Frobnicate")) +
-      field(1, field(1, "h") + field(2, "y") + field(3, "second") + field(4, "Twiddle")) +
-      field(11, field(1, "x") + float_type) + field(12, field(1, "y") + float_type);
-  write_file("model.onnx", field(1, 8) + field(7, graph) + field(8, field(2, 17)));
+  using namespace onnx;
+  Bytes nodes = node("Frobnicate", {"x"}, {"h"}, named("first")) +
+                node("Twiddle", {"h"}, {"y"}, named("second"));
+  scratch_.write("model.onnx", model(input("x") + nodes + output("y")));
   expect_one_line_error({"run", "model.onnx"}, {"Frobnicate", "'first'", "Twiddle", "'second'"});
 }
 
@@ -260,7 +241,7 @@ TEST_F(Cli, RunReadsFortranOrderAndBigEndian) {
     memcpy(&bits, &number, sizeof bits);
     for (int shift : {24, 16, 8, 0}) npy += static_cast<char>(bits >> shift);
   }
-  write_file("x.npy", npy);
+  scratch_.write("x.npy", npy);
   expect_success({"run", "negate.json", "-i", "x=x.npy", "-o", "out"},
                  {"output y: float32[2,3]", "[-1, -2, -3, -4, -5, -6]"});
   EXPECT_TRUE(near(load("out/y.npy"), tensor({2, 3}, {-1, -2, -3, -4, -5, -6})));
@@ -313,15 +294,6 @@ TEST_F(Cli, RunGivesOutputsSafeAndDistinctFileNames) {
 }
 
 // ge check
-
-// Makes the folder "case": y = x - w, where w has a default, on tensors with no names.
-void write_case(float x, float w, float y) {
-  fs::create_directories("case/test_data_set_0");
-  write_file("case/model.onnx", read_file(case_model("initializer_is_an_input")));
-  write_file("case/test_data_set_0/input_0.pb", nameless_tensor(x));
-  write_file("case/test_data_set_0/input_1.pb", nameless_tensor(w));
-  write_file("case/test_data_set_0/output_0.pb", nameless_tensor(y));
-}
 
 TEST_F(Cli, CheckHonoursTheTolerances) {
   write_case(12, 2, 10.5);
