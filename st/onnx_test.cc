@@ -281,8 +281,13 @@ TEST_F(Onnx, AnotherDomainIsLookedUpInTheEnvironment) {
   EXPECT_TRUE(contains(error_of(unary("Neg", domain("com.example"))), "com.example.Neg:"));
 }
 
-TEST_F(Onnx, RefusesOldOpsetsAndHighRanks) {
-  EXPECT_TRUE(contains(error_of(unary("Relu", "", 6)), "opset 6 is not supported"));
+TEST_F(Onnx, RefusesOnlyTheOldOpsThatMeantSomethingElse) {
+  EXPECT_TRUE(load(unary("Relu", "", 6))) << message;
+  EXPECT_TRUE(contains(error_of(unary("Dropout", "", 6)), "Dropout (before opset 7)"));
+  EXPECT_TRUE(contains(error_of(unary("Add", int_attr("broadcast", 1), 6)), "'broadcast'"));
+}
+
+TEST_F(Onnx, RefusesHighRanks) {
   EXPECT_TRUE(
       contains(error_of(model(initializer("w", kFloat, Dims(9, 1), raw({1.F})) + output("w"))),
                "more than 8 axes: 'w'"));

@@ -1,6 +1,4 @@
 /* Loads a ModelProto. */
-#include <inttypes.h>
-
 #include "formats/onnx.h"
 
 enum {
@@ -12,9 +10,6 @@ enum {
 };
 enum { OPSET_DOMAIN = 1, OPSET_VERSION = 2 };
 enum { FUNCTION_NAME = 1, FUNCTION_DOMAIN = 10 };
-
-/* Before this, ops broadcast by attributes and trained by default. */
-enum { OLDEST_OPSET = 7 };
 
 static void read_opset(GeOnnxModel *model, GeProto opset) {
   const char *domain = "";
@@ -63,12 +58,6 @@ static GeProto read_header(GeOnnxModel *model) {
   if (*model->error && file->bytes && !starts_as_model(ge_slice_of(file->bytes))) {
     g_clear_error(model->error);
     ge_file_refuse(ge_slice_of(file->bytes), "an ONNX model", model->error);
-  }
-  if (model->opset != 0 && model->opset < OLDEST_OPSET) {
-    ge_note(model->error, GE_ERROR_UNSUPPORTED,
-            "opset %" PRId64
-            " is not supported; onnx.version_converter can raise it to %d or later",
-            model->opset, OLDEST_OPSET);
   }
   return graph;
 }

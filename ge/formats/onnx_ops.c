@@ -271,6 +271,13 @@ static const GeOp *const own_ops[] = {
     &ge_op_Silu,      &ge_op_Sizes,
 };
 
+/* Before opset 7, these trained by default or broadcast in another way. Where another op of that
+ * age differs, it has an attribute or a port that gives it away. */
+static bool is_outdated(const Import *import) {
+  return import->opset < 7 &&
+         g_strv_contains(GE_NAMES("BatchNormalization", "Dropout", "PRelu"), import->op_name);
+}
+
 static const GeOp *find_op(const Import *import) {
   const GeOp *op = ge_env_find_op(import->scope->model->env, import->op_name);
   for (size_t i = 0; i < G_N_ELEMENTS(own_ops); i++) {
@@ -289,8 +296,8 @@ void ge_onnx_import_node(GeOnnxScope *scope, const GeOnnxNode *node) {
     ge_note(model->error, GE_ERROR_FORMAT, "the model gives no opset for ONNX's own ops");
     return;
   }
-  if (node->lacking) {
-    refuse(&import, node->lacking);
+  if (node->lacking || is_outdated(&import)) {
+    refuse(&import, node->lacking ? node->lacking : "before opset 7");
     return;
   }
   for (size_t i = 0; i < G_N_ELEMENTS(converters); i++) {
