@@ -75,7 +75,7 @@ GeDtype ge_json_dtype(GeJson *value, GError **error) {
   return GE_FLOAT32;
 }
 
-/* Returns the storage that `attr` borrows. */
+/* Sets the count of `attr`, and returns its items for the caller to free. */
 static void *read_list(GeJsonReader *reader, GeJson *list, GeAttr *attr) {
   GError **error = reader->error;
   attr->count = (int)ge_json_length(list, error);
@@ -90,7 +90,6 @@ static void *read_list(GeJsonReader *reader, GeJson *list, GeAttr *attr) {
     if (attr->kind == GE_ATTR_FLOATS) ge_json_element(item, GE_FLOAT64, &floats[i], error);
     if (attr->kind == GE_ATTR_STRINGS) strings[i] = ge_json_string(item, error);
   }
-  attr->ints = items; /* the lists share one place in the union */
   return items;
 }
 
@@ -117,10 +116,12 @@ static void read_value(GeJsonReader *reader, GeJson *value, GeNode *node, GeAttr
       attr.s = ge_json_string(value, error);
       break;
     case GE_ATTR_TENSOR:
-      attr.tensor = tensor = ge_json_tensor(reader, value);
+      tensor = ge_json_tensor(reader, value);
+      attr.tensor = tensor;
       break;
     default:
       items = read_list(reader, value, &attr);
+      attr.ints = items; /* the lists share one place in the union */
   }
   if (!*error) set(node, attr);
 }
