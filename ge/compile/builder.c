@@ -119,6 +119,13 @@ static void inherit(GeNode *node, const GeNode *anchor) {
   }
 }
 
+/* A composite may demand more of its sizes than its parts do. */
+static void inherit_requirements(GeNode *node, const GeNode *anchor) {
+  for (int i = 0; anchor->op->decompose && i < anchor->requirements.count; i++) {
+    LIST_APPEND(&anchor->graph->arena, node->requirements, anchor->requirements.at[i]);
+  }
+}
+
 bool ge_builder_commit(GeBuilder *builder, GeValue *const *results, GError **error) {
   GeNode *anchor = builder->anchor;
   if (!ge_builder_check(builder, results, error)) return false;
@@ -132,6 +139,7 @@ bool ge_builder_commit(GeBuilder *builder, GeValue *const *results, GError **err
       result = GE_APPLY(builder, Identity, result); /* to carry the edges */
     }
     if (i == 0 && result->node->id >= builder->first_id) heir = result->node;
+    if (result->node->id >= builder->first_id) inherit_requirements(result->node, anchor);
     ge_value_replace(anchor->outputs.at[i], result);
   }
   for (guint i = 0; i < builder->nodes->len; i++) inherit(builder->nodes->pdata[i], anchor);
