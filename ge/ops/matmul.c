@@ -55,8 +55,8 @@ static GeValue *emit_scaled(GeBuilder *b, GeValue *value, double factor) {
 
 static void decompose_gemm(const GeNode *node, GeBuilder *b, GeValue **results) {
   GError **error = ge_builder_error(b);
-  if (!check_input_rank(node, 0, 2, 2, error) || !check_input_rank(node, 1, 2, 2, error) ||
-      !check_same_dtypes(node, 0, error)) {
+  if (!check_input_rank(node, 0, 1, GE_MAX_RANK, error) ||
+      !check_input_rank(node, 1, 2, 2, error) || !check_same_dtypes(node, 0, error)) {
     return;
   }
   /* Only flags that are on are set, which leaves rules less to handle. */
@@ -76,7 +76,7 @@ static void decompose_gemm(const GeNode *node, GeBuilder *b, GeValue **results) 
 }
 
 const GeOp ge_op_Gemm = {
-    OP_HEAD(Gemm, "alpha a b + beta c, for matrices", "a", "b", "c"),
+    OP_HEAD(Gemm, "alpha a b + beta c, where b is a matrix", "a", "b", "c"),
     .optional_inputs = 1,
     .attrs = GE_SCHEMA(FLOAT_ATTR("alpha", 1), FLOAT_ATTR("beta", 1), BOOL_ATTR("transA", false),
                        BOOL_ATTR("transB", false)),
