@@ -35,16 +35,10 @@ typedef struct Pad {
 } Pad;
 
 static void bind_pad(GeTask *task) {
-  const GeAttr *pads = ge_node_attr(task->node, "pads");
-  const GeAttr *axes = ge_node_attr(task->node, "axes");
   const GeView *x = task->inputs[0];
   Pad *pad = task->state;
   *pad = (Pad){.mode = find_mode(ge_node_attr(task->node, "mode")->s)};
-  for (int i = 0, count = pads->count / 2; i < count; i++) {
-    int64_t axis = axes->count > 0 ? (axes->ints[i] + x->rank) % x->rank : i;
-    pad->before[axis] = pads->ints[i];
-    pad->after[axis] = pads->ints[count + i];
-  }
+  ge_node_pads(task->node, pad->before, pad->after);
   ge_store_real(x->dtype, pad->value, ge_node_attr(task->node, "value")->f);
 }
 

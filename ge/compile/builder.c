@@ -1,11 +1,13 @@
 #include <ge/builder.h>
 #include <ge/ops.h>
 
-#include "graph/ir.h"
+#include "graph/require.h"
 
 struct GeBuilder {
   GeNode *anchor;
-  int first_id; /* of the nodes that it emits */
+  int first_id;  /* of the nodes that it emits */
+  GeBlock *home; /* of the anchor's requirements */
+  int kept_requirements;
   GPtrArray *nodes;
   GError *error;
 };
@@ -14,6 +16,8 @@ GeBuilder *ge_builder_new(GeNode *anchor) {
   GeBuilder *builder = g_new0(GeBuilder, 1);
   builder->anchor = anchor;
   builder->first_id = anchor->graph->node_ids;
+  builder->home = requirements_home(anchor);
+  builder->kept_requirements = builder->home->requirements.count;
   builder->nodes = g_ptr_array_new();
   return builder;
 }
@@ -21,6 +25,7 @@ GeBuilder *ge_builder_new(GeNode *anchor) {
 void ge_builder_free(GeBuilder *builder) {
   if (!builder) return;
   for (guint i = builder->nodes->len; i-- > 0;) ge_node_remove(builder->nodes->pdata[i]);
+  builder->home->requirements.count = builder->kept_requirements;
   g_ptr_array_unref(builder->nodes);
   g_clear_error(&builder->error);
   g_free(builder);
@@ -119,10 +124,13 @@ static void inherit(GeNode *node, const GeNode *anchor) {
   }
 }
 
-/* A composite may demand more of its sizes than its parts do. */
-static void inherit_requirements(GeNode *node, const GeNode *anchor) {
-  for (int i = 0; anchor->op->decompose && i < anchor->requirements.count; i++) {
-    LIST_APPEND(&anchor->graph->arena, node->requirements, anchor->requirements.at[i]);
+void ge_builder_keep_requirements(GeBuilder *builder) {
+  GeBlock *home = builder->home;
+  if (builder->kept_requirements == home->requirements.count) return;
+  g_autofree char *text = node_blame_text(builder->anchor);
+  const char *blame = arena_string(&home->graph->arena, text);
+  while (builder->kept_requirements < home->requirements.count) {
+    home->requirements.at[builder->kept_requirements++].blame = blame;
   }
 }
 
@@ -132,6 +140,7 @@ bool ge_builder_commit(GeBuilder *builder, GeValue *const *results, GError **err
   for (int i = 0; i < anchor->outputs.count; i++) {
     if (!check_type(anchor->outputs.at[i], results[i], error)) return false;
   }
+  ge_builder_keep_requirements(builder);
   GeNode *heir = NULL;
   for (int i = 0; i < anchor->outputs.count; i++) {
     GeValue *result = results[i];
@@ -139,7 +148,6 @@ bool ge_builder_commit(GeBuilder *builder, GeValue *const *results, GError **err
       result = GE_APPLY(builder, Identity, result); /* to carry the edges */
     }
     if (i == 0 && result->node->id >= builder->first_id) heir = result->node;
-    if (result->node->id >= builder->first_id) inherit_requirements(result->node, anchor);
     ge_value_replace(anchor->outputs.at[i], result);
   }
   for (guint i = 0; i < builder->nodes->len; i++) inherit(builder->nodes->pdata[i], anchor);

@@ -42,6 +42,16 @@ void kernel_clear(GeKernel *kernel) {
   *kernel = (GeKernel){0};
 }
 
+int64_t kernel_bind(const GeKernel *kernel, GeTask *task) {
+  task->scratch_size = task->shared_size = 0;
+  if (kernel->bind) kernel->bind(task);
+  int64_t each = memory_round_up((int64_t)MIN(task->scratch_size, MEMORY_LIMIT + 1));
+  int64_t shared = memory_round_up((int64_t)MIN(task->shared_size, MEMORY_LIMIT + 1));
+  task->scratch_size = (size_t)each;
+  task->shared_size = (size_t)shared;
+  return shared + each * ge_workers_count(task->workers);
+}
+
 bool kernel_run_once(const GeKernel *kernel, const GeNode *node, const GeView *operands,
                      GeWorkers *workers, GError **error) {
   int inputs = node->inputs.count, outputs = node->outputs.count;
@@ -54,11 +64,9 @@ bool kernel_run_once(const GeKernel *kernel, const GeNode *node, const GeView *o
   if (!has_work) return true;
   g_autofree void *state = g_malloc0(kernel->state_size);
   GeTask task = {node, kernel->data, state, views, views + inputs, inputs, outputs, workers};
-  if (kernel->bind) kernel->bind(&task);
-  task.scratch_size = (size_t)memory_round_up((int64_t)task.scratch_size);
-  task.scratch = memory_alloc((int64_t)task.scratch_size * ge_workers_count(workers), error);
-  bool ran = task.scratch && kernel->run(&task, error);
-  free(task.scratch);
+  task.shared = memory_alloc(kernel_bind(kernel, &task), error);
+  bool ran = task.shared && kernel->run(&task, error);
+  free(task.shared);
   return ran || ge_node_blame(node, error);
 }
 

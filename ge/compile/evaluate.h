@@ -14,6 +14,9 @@ bool kernels_compile(const GePassContext *context, const GeEngine *engine,
                      const GeNode *const *nodes, int count, GeKernel *kernels, GError **error);
 void kernel_clear(GeKernel *kernel);
 
+/* Binds a kernel to its task's shapes. Returns how many bytes of scratch the task needs in all. */
+int64_t kernel_bind(const GeKernel *kernel, GeTask *task);
+
 /* Binds and runs a kernel once. `operands` has the node's inputs, then its outputs. */
 bool kernel_run_once(const GeKernel *kernel, const GeNode *node, const GeView *operands,
                      GeWorkers *workers, GError **error);

@@ -94,10 +94,8 @@ static bool infer_from_decomposition(GeNode *node, GError **error) {
   for (guint i = 0; i < parts->len; i++) {
     const GeNode *part = parts->pdata[i];
     if (part->op == &ge_op_ReadSizes) return ge_builder_commit(builder, results, error);
-    for (int k = 0; k < part->requirements.count; k++) {
-      LIST_APPEND(&node->graph->arena, node->requirements, part->requirements.at[k]);
-    }
   }
+  ge_builder_keep_requirements(builder);
   return true;
 }
 
@@ -138,7 +136,6 @@ static bool is_constant(const GeNode *node) {
 }
 
 bool ge_node_infer(GeNode *node, GError **error) {
-  node->requirements.count = 0;
   bool inferred = node_verify(node, error) && prepare_inputs(node, error) &&
                   (node->op->infer ? node->op->infer : infer_from_decomposition)(node, error) &&
                   check_outputs(node, error);

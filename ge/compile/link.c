@@ -2,8 +2,8 @@
 
 #include "compile/evaluate.h"
 #include "compile/plan.h"
+#include "compile/symbols.h"
 #include "graph/memory.h"
-#include "graph/size_table.h"
 
 typedef struct Linker {
   Plan *plan;
@@ -13,7 +13,7 @@ typedef struct Linker {
   int *buffers;          /* likewise, for a base */
   int *slot_buffers;     /* likewise, by slot */
   int *constant_readers; /* by the id of a constant base: reads that are still to come */
-  bool *bound;           /* by size index: whether all its symbols have a source */
+
 } Linker;
 
 static int append(GArray *list, const void *item) {
@@ -126,19 +126,7 @@ static bool runs_at_link_time(Linker *linker, const GeNode *node) {
   return constant;
 }
 
-static bool check_bound(const Linker *linker, const GeNode *node, const GeSize *sizes, int count,
-                        GError **error) {
-  for (int i = 0; i < count; i++) {
-    if (ge_size_is_constant(sizes[i]) || linker->bound[size_index(sizes[i])]) continue;
-    g_autoptr(GString) text = g_string_new(NULL);
-    ge_size_print(node->graph->sizes, sizes[i], text);
-    ge_fail(error, GE_ERROR_GRAPH, "no input's shape gives the size '%s'", text->str);
-    return ge_node_blame(node, error);
-  }
-  return true;
-}
-
-static bool add_step(Linker *linker, const GeNode *node, GError **error) {
+static void add_step(Linker *linker, const GeNode *node) {
   Plan *plan = linker->plan;
   const GeSizes *sizes = plan->graph->sizes;
   Step step = {node, .first_port = (int)plan->ports->len, .state_offset = plan->state_size};
@@ -151,7 +139,6 @@ static bool add_step(Linker *linker, const GeNode *node, GError **error) {
   for (int i = 0; i < node->attrs.count; i++) {
     const GeAttr *attr = &node->attrs.at[i];
     if (attr->kind != GE_ATTR_SIZES) continue;
-    if (!check_bound(linker, node, attr->ints, attr->count, error)) return false;
     step.late |= ge_sizes_any_late(sizes, attr->ints, attr->count);
   }
   step.kernel = linker->kernels[node->id];
@@ -159,26 +146,13 @@ static bool add_step(Linker *linker, const GeNode *node, GError **error) {
   plan->state_size += (size_t)memory_round_up((int64_t)step.kernel.state_size);
   plan->has_late_steps |= step.late;
   append(plan->steps, &step);
-  return true;
 }
 
-static void mark_bound(Linker *linker, const GeAttr *sources) {
-  for (int i = 0; i < sources->count; i++) {
-    if (ge_size_expr(linker->plan->graph->sizes, sources->ints[i]).name) {
-      linker->bound[size_index(sources->ints[i])] = true;
-    }
-  }
-}
-
-/* Finds the borders, the sources of symbols and the readers of constants. */
+/* Finds the borders and the readers of constants. */
 static void survey(Linker *linker) {
   Plan *plan = linker->plan;
   for (const GeNode *node = plan->graph->root.first; node; node = node->next) {
-    if (node->op == &ge_op_Data) {
-      add_border(linker, plan->inputs, HOME_INPUT, node->outputs.at[0]);
-      mark_bound(linker, ge_node_attr(node, "shape"));
-    }
-    if (node->op == &ge_op_ReadSizes) mark_bound(linker, ge_node_attr(node, "symbols"));
+    if (node->op == &ge_op_Data) add_border(linker, plan->inputs, HOME_INPUT, node->outputs.at[0]);
     for (int i = 0; i < node->inputs.count; i++) {
       const GeValue *input = ge_node_input(node, i);
       if (node->op == &ge_op_NetOutput) add_border(linker, plan->outputs, HOME_OUTPUT, input);
@@ -186,12 +160,6 @@ static void survey(Linker *linker) {
       bool reads = input && !(node->op->view && ge_value_is_constant(node->outputs.at[0]));
       if (reads) linker->constant_readers[input->storage.base->id]++;
     }
-  }
-  for (int i = 0; i < sizes_count(plan->graph->sizes); i++) {
-    GeSizeExpr expr = ge_size_expr(plan->graph->sizes, size_at(i));
-    if (expr.name) continue;
-    linker->bound[i] = (ge_size_is_constant(expr.a) || linker->bound[size_index(expr.a)]) &&
-                       (ge_size_is_constant(expr.b) || linker->bound[size_index(expr.b)]);
   }
 }
 
@@ -204,7 +172,8 @@ static bool link_node(Linker *linker, const GeNode *node, GError **error) {
   if (!align_constants(linker, node, error)) return false;
   if (runs_at_link_time(linker, node))
     return !node->engine || compute_constant(linker, node, error);
-  return node->op == &ge_op_NetOutput || add_step(linker, node, error);
+  if (node->op != &ge_op_NetOutput) add_step(linker, node);
+  return true;
 }
 
 Plan *plan_link(GeGraph *graph, const GePassContext *context, GError **error) {
@@ -215,8 +184,8 @@ Plan *plan_link(GeGraph *graph, const GePassContext *context, GError **error) {
   int values = graph->value_ids + 1;
   g_autofree GeKernel *kernels = g_new0(GeKernel, graph->node_ids + 1);
   g_autofree int *tables = g_new0(int, 4 * (gsize)values);
-  g_autofree bool *bound = g_new0(bool, sizes_count(graph->sizes) + 1);
-  Linker linker = {plan, context, kernels, .bound = bound, .operands = tables};
+
+  Linker linker = {plan, context, kernels, .operands = tables};
   linker.buffers = linker.operands + values;
   linker.slot_buffers = linker.buffers + values;
   linker.constant_readers = linker.slot_buffers + values;
@@ -227,12 +196,17 @@ Plan *plan_link(GeGraph *graph, const GePassContext *context, GError **error) {
     linked = link_node(&linker, node, error);
   }
   for (int i = 0; i < graph->node_ids; i++) kernel_clear(&kernels[i]);
-  return linked ? g_steal_pointer(&plan) : NULL;
+  return linked && plan_place_requirements(plan, error) ? g_steal_pointer(&plan) : NULL;
 }
 
 void plan_free(Plan *plan) {
   if (!plan) return;
-  for (guint i = 0; i < plan->steps->len; i++) kernel_clear(&PLAN_AT(plan, steps, Step, i)->kernel);
+  for (guint i = 0; i < plan->steps->len; i++) {
+    Step *step = PLAN_AT(plan, steps, Step, i);
+    kernel_clear(&step->kernel);
+    g_clear_pointer(&step->requirements, g_array_unref);
+  }
+  g_clear_pointer(&plan->requirements, g_array_unref);
   for (guint i = 0; i < plan->buffers->len; i++) {
     ge_tensor_unref(PLAN_AT(plan, buffers, Buffer, i)->constant);
   }

@@ -21,21 +21,23 @@ typedef struct Operand {
 
 typedef struct Step {
   const GeNode *node;
-  GeKernel kernel;     /* zeroed for a node that no engine runs */
-  int first_port;      /* in `ports`: the node's inputs, then its outputs */
-  size_t state_offset; /* of the kernel's state, in a binding */
-  bool late;           /* bound as the run reaches it */
+  GeKernel kernel;      /* zeroed for a node that no engine runs */
+  int first_port;       /* in `ports`: the node's inputs, then its outputs */
+  size_t state_offset;  /* of the kernel's state, in a binding */
+  bool late;            /* bound as the run reaches it */
+  GArray *requirements; /* of Requirement: those that it settles by binding symbols; or NULL */
 } Step;
 
 typedef struct Plan {
   GeGraph *graph;
-  GArray *buffers;  /* of Buffer */
-  GArray *operands; /* of Operand */
-  GArray *steps;    /* of Step */
-  GArray *ports;    /* of int: an operand, or -1 where nothing is connected */
-  GArray *inputs;   /* of int: the operand of each Data node */
-  GArray *outputs;  /* of int: the operand of each output */
-  GArray *borrowed; /* of int: the operands that lie in the caller's tensors */
+  GArray *buffers;      /* of Buffer */
+  GArray *operands;     /* of Operand */
+  GArray *steps;        /* of Step */
+  GArray *ports;        /* of int: an operand, or -1 where nothing is connected */
+  GArray *inputs;       /* of int: the operand of each Data node */
+  GArray *outputs;      /* of int: the operand of each output */
+  GArray *borrowed;     /* of int: the operands that lie in the caller's tensors */
+  GArray *requirements; /* of Requirement: those on the shapes of the inputs; or NULL */
   size_t state_size;
   bool has_late_steps;
 } Plan;

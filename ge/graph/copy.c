@@ -1,4 +1,4 @@
-#include "graph/ir.h"
+#include "graph/require.h"
 #include "graph/size_table.h"
 
 static void copy_value(const GeValue *from, GeValue *value) {
@@ -11,6 +11,8 @@ static void copy_value(const GeValue *from, GeValue *value) {
 }
 
 static void copy_nodes(const GeBlock *from, GeBlock *block, GeNode **copies) {
+  for (int i = 0; i < from->requirements.count; i++)
+    requirement_add(block, from->requirements.at[i]);
   for (const GeNode *old = from->first; old; old = old->next) {
     ge_graph_set_place(block->graph, old->place);
     GeNode *node = copies[old->id] = ge_block_add_node_like(block, old->name, old->op);
@@ -19,9 +21,6 @@ static void copy_nodes(const GeBlock *from, GeBlock *block, GeNode **copies) {
       copy_value(old->outputs.at[i], node->outputs.at[i]);
     for (int i = 0; i < old->attrs.count; i++) ge_node_set_attr(node, old->attrs.at[i]);
     for (int i = 0; i < old->info.count; i++) ge_node_set_info(node, old->info.at[i]);
-    for (int i = 0; i < old->requirements.count; i++) {
-      LIST_APPEND(&block->graph->arena, node->requirements, old->requirements.at[i]);
-    }
     node->engine = old->engine;
     node->subgraph = old->subgraph;
     node->overwritable = old->overwritable;

@@ -115,8 +115,13 @@ bool ge_graph_check_edits(const GeGraph *graph, GError **error) {
   return !graph->mistake || ge_fail(error, GE_ERROR_GRAPH, "%s", graph->mistake);
 }
 
+char *node_blame_text(const GeNode *node) {
+  return g_strdup_printf("%s%snode '%s' (%s): ", node->place ? node->place : "",
+                         node->place ? ": " : "", node->name, node->op ? node->op->name : "no op");
+}
+
 bool ge_node_blame(const GeNode *node, GError **error) {
-  g_prefix_error(error, "node '%s' (%s): ", node->name, node->op ? node->op->name : "no op");
-  if (node->place) g_prefix_error(error, "%s: ", node->place);
+  g_autofree char *text = error ? node_blame_text(node) : NULL;
+  g_prefix_error(error, "%s", text);
   return false;
 }

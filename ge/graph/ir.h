@@ -5,11 +5,13 @@
 
 #include "graph/arena.h"
 
-/* A relation between sizes that inference could not prove. */
+/* A relation between sizes that inference could not prove. It belongs to a block, so it outlives
+ * the node that needed it: later rewrites rely on it too. */
 typedef struct Requirement {
   GeSize a, b;
   GeRelation relation;
   const char *what;
+  const char *blame; /* how an error about that node begins */
 } Requirement;
 
 typedef LIST(GeNode *) NodeList;
@@ -45,7 +47,6 @@ struct GeNode {
   AttrList attrs; /* those that are set, by name */
   AttrList info;
   LIST(GeBlock *) blocks;
-  LIST(Requirement) requirements;
   const GeEngine *engine;
   int subgraph;
   uint64_t overwritable; /* a bit per input port */
@@ -56,6 +57,7 @@ struct GeBlock {
   GeNode *owner;
   GeNode *first, *last;
   int depth;
+  LIST(Requirement) requirements;
 };
 
 struct GeGraph {
@@ -80,6 +82,8 @@ static inline bool node_has_trait(const GeNode *node, GeOpTraits trait) {
   return node->op && (node->op->traits & trait);
 }
 
+/* As in "net.c:3: node 'y' (Add): ". The caller frees it. */
+char *node_blame_text(const GeNode *node);
 /* NULL if the op has no such attribute. */
 const GeAttrSpec *op_find_attr(const GeOp *op, const char *name);
 void node_mistake(GeNode *node, const char *format, ...) G_GNUC_PRINTF(2, 3);

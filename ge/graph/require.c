@@ -9,19 +9,39 @@ bool requirement_check(const Requirement *requirement, int64_t a, int64_t b, GEr
   static const char *const faults[] = {[GE_EQUAL] = "is not",
                                        [GE_AT_MOST] = "is more than",
                                        [GE_BROADCASTS_TO] = "does not broadcast to"};
-  return ge_fail(error, GE_ERROR_TYPE, "%s do not fit: %" G_GINT64_FORMAT " %s %" G_GINT64_FORMAT,
-                 requirement->what, a, faults[relation], b);
+  return ge_fail(error, GE_ERROR_TYPE, "%s%s do not fit: %" G_GINT64_FORMAT " %s %" G_GINT64_FORMAT,
+                 requirement->blame, requirement->what, a, faults[relation], b);
+}
+
+GeBlock *requirements_home(const GeNode *node) {
+  const GeNode *owner = node->parent->owner;
+  return owner && node_has_trait(owner, GE_OP_FUSED) ? owner->parent : node->parent;
+}
+
+void requirement_add(GeBlock *block, Requirement requirement) {
+  const int searched = 32;
+  for (int i = MAX(block->requirements.count - searched, 0); i < block->requirements.count; i++) {
+    const Requirement *known = &block->requirements.at[i];
+    if (known->a == requirement.a && known->b == requirement.b &&
+        known->relation == requirement.relation)
+      return;
+  }
+  requirement.blame = arena_string(&block->graph->arena, requirement.blame);
+  LIST_APPEND(&block->graph->arena, block->requirements, requirement);
 }
 
 bool ge_node_require(GeNode *node, GeSize a, GeRelation relation, GeSize b, const char *what,
                      GError **error) {
-  Requirement requirement = {a, b, relation, what};
+  Requirement requirement = {a, b, relation, what, ""};
   if (ge_size_is_constant(a) && ge_size_is_constant(b)) {
     return requirement_check(&requirement, a, b, error);
   }
   bool proven = a == b || (relation == GE_BROADCASTS_TO && a == 1) ||
                 (relation == GE_AT_MOST && ge_size_min(ge_node_sizes(node), a, b) == a);
-  if (!proven) LIST_APPEND(&node->graph->arena, node->requirements, requirement);
+  if (proven) return true;
+  g_autofree char *blame = node_blame_text(node);
+  requirement.blame = blame;
+  requirement_add(requirements_home(node), requirement);
   return true;
 }
 

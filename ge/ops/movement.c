@@ -96,6 +96,17 @@ static bool infer_pad(GeNode *node, GError **error) {
   return set_result_type(node, &type);
 }
 
+void ge_node_pads(const GeNode *node, int64_t *before, int64_t *after) {
+  const GeAttr *pads = ge_node_attr(node, "pads"), *axes = ge_node_attr(node, "axes");
+  int rank = ge_node_input_type(node, 0)->rank;
+  for (int axis = 0; axis < rank; axis++) before[axis] = after[axis] = 0;
+  for (int i = 0, count = pads->count / 2; i < count; i++) {
+    int64_t axis = axes->count > 0 ? (axes->ints[i] + rank) % rank : i;
+    before[axis] = pads->ints[i];
+    after[axis] = pads->ints[count + i];
+  }
+}
+
 const GeOp ge_op_Pad = {
     OP_HEAD(Pad, "x with a border; a negative one crops first", "x", "pads", "value", "axes"),
     .optional_inputs = 3,

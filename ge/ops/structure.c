@@ -160,11 +160,35 @@ const GeOp ge_op_Pack = {
     .infer = infer_same,
 };
 
+/* The body's parameters take the types of the inputs. */
+static bool infer_chain(GeNode *chain, GError **error) {
+  const GeBlock *body = ge_node_block(chain, "body");
+  int parameters = 0;
+  GE_FOR_EACH_NODE(node, body) {
+    const GeOp *op = ge_node_op(node);
+    if (op->decompose || op->blocks || (op->traits & GE_OP_STATEFUL)) {
+      return ge_fail(error, GE_ERROR_GRAPH, "its body cannot hold a %s", op->name);
+    }
+    if (op == &ge_op_Data && parameters++ < ge_node_input_count(chain)) {
+      const GeType *type = ge_node_input_type(chain, parameters - 1);
+      ge_node_set_attr(node, ge_attr_dtype("dtype", type->dtype));
+      ge_node_set_attr(node, ge_attr_sizes("shape", type->dims, type->rank));
+    }
+    if (!ge_node_infer(node, error)) return false;
+  }
+  const GeNode *results = ge_block_net_output(body);
+  if (parameters != ge_node_input_count(chain) || !results || ge_node_input_count(results) != 1) {
+    return ge_fail(error, GE_ERROR_GRAPH, "its body needs a Data for each input, and one result");
+  }
+  ge_value_set_type(ge_node_output(chain, 0), ge_node_input_type(results, 0));
+  return true;
+}
+
 /* Emits the body again, on the chain's own inputs. */
 static void decompose_chain(const GeNode *chain, GeBuilder *builder, GeValue **results) {
   g_autoptr(GHashTable) outside = g_hash_table_new(NULL, NULL);
   int parameter = 0;
-  GE_FOR_EACH_NODE (node, ge_node_block(chain, "body")) {
+  GE_FOR_EACH_NODE(node, ge_node_block(chain, "body")) {
     const GeOp *op = ge_node_op(node);
     GeValue *inputs[3] = {NULL}, *value = NULL;
     int count = MIN(ge_node_input_count(node), (int)G_N_ELEMENTS(inputs));
@@ -186,5 +210,6 @@ const GeOp ge_op_Chain = {
     .outputs = GE_NAMES("y"),
     .blocks = GE_NAMES("body"),
     .traits = GE_OP_MANY_INPUTS | GE_OP_FUSED,
+    .infer = infer_chain,
     .decompose = decompose_chain,
 };

@@ -119,6 +119,17 @@ static bool bind_symbols(Binding *binding, const GeTensor *const *inputs, GError
   return true;
 }
 
+bool binding_check(const Binding *binding, const GArray *requirements, GError **error) {
+  for (guint i = 0; requirements && i < requirements->len; i++) {
+    const Requirement *wanted = &g_array_index(requirements, Requirement, i);
+    if (!requirement_check(wanted, size_number(binding->numbers, wanted->a),
+                           size_number(binding->numbers, wanted->b), error)) {
+      return false;
+    }
+  }
+  return true;
+}
+
 static bool bind_output(Binding *binding, int index, GError **error) {
   const Operand *operand = PLAN_AT(binding->plan, operands, Operand, index);
   const GeValue *value = operand->value;
@@ -145,13 +156,6 @@ bool binding_bind_step(Binding *binding, int index, bool *has_work, GError **err
   const Step *step = PLAN_AT(binding->plan, steps, Step, index);
   const GeNode *node = step->node;
   GeTask *task = &binding->tasks[index];
-  for (int i = 0; i < node->requirements.count; i++) {
-    const Requirement *wanted = &node->requirements.at[i];
-    if (!requirement_check(wanted, size_number(binding->numbers, wanted->a),
-                           size_number(binding->numbers, wanted->b), error)) {
-      return ge_node_blame(node, error);
-    }
-  }
   *has_work = !task->output_count || node_has_trait(node, GE_OP_STATEFUL);
   for (int i = 0; i < task->output_count; i++) {
     int operand = port_operand(binding->plan, step->first_port + task->input_count + i);
@@ -161,10 +165,8 @@ bool binding_bind_step(Binding *binding, int index, bool *has_work, GError **err
     *has_work |= ge_view_count(task->outputs[i]) > 0;
   }
   *has_work &= step->kernel.run || node->op == &ge_op_Sizes || node->op == &ge_op_ReadSizes;
-  task->scratch_size = 0;
-  if (*has_work && step->kernel.bind) step->kernel.bind(task);
-  task->scratch_size = (size_t)memory_round_up((int64_t)task->scratch_size);
-  binding->scratch_size = MAX(binding->scratch_size, (int64_t)task->scratch_size);
+  int64_t scratch = *has_work ? kernel_bind(&step->kernel, task) : 0;
+  binding->scratch_size = MAX(binding->scratch_size, scratch);
   return true;
 }
 
@@ -184,7 +186,8 @@ bool binding_bind(Binding *binding, const GeTensor *const *inputs, GError **erro
   binding->arena_size = binding->scratch_size = 0;
   binding->located_in = 0;
   for (guint i = 0; i < plan->buffers->len; i++) binding->bytes[i] = 0;
-  if (!bind_symbols(binding, inputs, error)) return false;
+  if (!bind_symbols(binding, inputs, error) || !binding_check(binding, plan->requirements, error))
+    return false;
   for (int i = 0; i < (int)plan->steps->len; i++) {
     const Step *step = PLAN_AT(plan, steps, Step, i);
     bool has_work = true;

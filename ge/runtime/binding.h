@@ -27,5 +27,7 @@ void binding_free(Binding *binding);
 bool binding_fits(const Binding *binding, const GeTensor *const *inputs);
 /* Binds all but the late steps. */
 bool binding_bind(Binding *binding, const GeTensor *const *inputs, GError **error);
+/* Checks a list of Requirement, which may be NULL, on the numbers as they stand. */
+bool binding_check(const Binding *binding, const GArray *requirements, GError **error);
 /* Binds one step. `*has_work` says whether its kernel should run. */
 bool binding_bind_step(Binding *binding, int index, bool *has_work, GError **error);

@@ -57,9 +57,7 @@ static bool reserve(Region *region, int64_t size, GError **error) {
 }
 
 static bool reserve_scratch(Executor *executor, GError **error) {
-  int64_t each = executor->bindings[0]->scratch_size;
-  return reserve(&executor->scratch,
-                 size_compute(GE_SIZE_MUL, each, ge_workers_count(executor->workers)), error);
+  return reserve(&executor->scratch, executor->bindings[0]->scratch_size, error);
 }
 
 static bool choose_binding(Executor *executor, const GeTensor *const *inputs, GError **error) {
@@ -206,11 +204,12 @@ static bool run_steps(Executor *executor, const Run *run, GError **error) {
     if (!has_work) continue;
     if (step->kernel.run) {
       int64_t start = run->trace ? nanoseconds() : 0;
-      task->scratch = executor->scratch.data;
+      task->shared = executor->scratch.data;
       if (!step->kernel.run(task, error)) return ge_node_blame(step->node, error);
       if (run->trace) run->trace(step->node, start, nanoseconds(), run->trace_data);
     } else if (step->node->op == &ge_op_ReadSizes) {
       read_sizes(binding, task);
+      if (!binding_check(binding, step->requirements, error)) return false;
     } else {
       write_sizes(binding, task);
     }

@@ -40,6 +40,9 @@ const GPtrArray *ge_builder_nodes(const GeBuilder *builder);
  */
 GE_MUST_CHECK bool ge_builder_check(GeBuilder *builder, GeValue *const *results, GError **error);
 
+/* What the emitted nodes require of their sizes becomes the anchor's, and stays if they go. */
+void ge_builder_keep_requirements(GeBuilder *builder);
+
 /* Puts `results`, one per output, in the place of the anchor, which is removed. The node of the
  * first result, if it is new, takes the anchor's name; new nodes take its runtime info and control
  * edges. Fails, changing nothing, on the builder's error or if a result has another type. */

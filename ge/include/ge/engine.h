@@ -17,13 +17,13 @@ typedef struct GeTask {
   const GeView *const *outputs;
   int input_count, output_count;
   GeWorkers *workers;
-  size_t scratch_size; /* `bind` sets it: bytes for each worker */
-  char *scratch;
+  size_t scratch_size, shared_size; /* `bind` may ask for bytes for each worker, and for all */
+  void *shared;                     /* aligned to 64 bytes, and not kept from run to run */
 } GeTask;
 
-/* One worker's scratch memory: aligned to 64 bytes, and not kept from run to run. */
+/* One worker's scratch memory, likewise. */
 static inline void *ge_task_scratch(const GeTask *task, int worker) {
-  return task->scratch + (size_t)worker * task->scratch_size;
+  return (char *)task->shared + task->shared_size + (size_t)worker * task->scratch_size;
 }
 
 /* Several runs may use a kernel at once, each through its own task. A task whose outputs are all

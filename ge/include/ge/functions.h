@@ -46,8 +46,8 @@ typedef enum GeSignature {
   X(Sqrt,        1, REAL,    0, (0, 0, 0), sqrt(a), 0, v_sqrt(a))                                  \
   X(Exp,         1, REAL,    0, (0, 0, 0), exp(a), 0, v_exp(a))                                    \
   X(Log,         1, REAL,    0, (0, 0, 0), log(a), 0, v_log(a))                                    \
-  X(Sin,         1, REAL,    0, (0, 0, 0), sin(a), 0, v_sin(a))                                    \
-  X(Cos,         1, REAL,    0, (0, 0, 0), cos(a), 0, v_cos(a))                                    \
+  X(Sin,         1, REAL,    0, (0, 0, 0), sin(a), 0, v_each(sinf, a))                              \
+  X(Cos,         1, REAL,    0, (0, 0, 0), cos(a), 0, v_each(cosf, a))                              \
   X(Tanh,        1, REAL,    0, (0, 0, 0), tanh(a), 0, v_tanh(a))                                  \
   X(Erf,         1, REAL,    0, (0, 0, 0), erf(a), 0, v_erf(a))                                    \
   X(Sigmoid,     1, REAL,    0, (0, 0, 0), 1 / (1 + exp(-a)), 0, v_sigmoid(a))                     \

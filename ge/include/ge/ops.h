@@ -77,6 +77,9 @@ unsigned ge_node_reduced_axes(const GeNode *node);
 /* The attribute "axis", counted from the front of input 0. */
 int ge_node_axis(const GeNode *node);
 
+/* What a Pad adds before and after each axis of input 0. */
+void ge_node_pads(const GeNode *node, int64_t *before, int64_t *after);
+
 enum { GE_MAX_WINDOW_RANK = 3 };
 typedef enum GeAutoPad { GE_PAD_EXPLICIT, GE_PAD_SAME_UPPER, GE_PAD_SAME_LOWER } GeAutoPad;
 

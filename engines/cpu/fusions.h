@@ -1,0 +1,5 @@
+#pragma once
+
+#include <ge/pass.h>
+
+extern const GePass epilogue_fusion, chain_fusion;
