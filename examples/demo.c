@@ -7,7 +7,7 @@
 enum { SIDE = 8, CLASSES = 2, NETWORK_ID = 1 };
 
 static GeGraph *define_network(void) {
-  DEF_GRAPH (stripes) {
+  DEF_GRAPH(stripes) {
     /* One filter answers to a change from row to row, the other from column to column. */
     CHAIN(NODE("filters", OP_CFG(Const, SHAPE(2, 1, 2, 2), VALUES(1, 1, -1, -1, 1, -1, 1, -1))));
     CHAIN(NODE("weights", OP_CFG(Const, SHAPE(2, CLASSES), VALUES(2, -2, -2, 2))));

@@ -2,7 +2,7 @@
 #include "passes.h"
 
 GePassResult infer_shapes(GeGraph *graph, GePassContext *context, GError **error) {
-  GE_FOR_EACH_NODE (node, ge_graph_root(graph)) {
+  GE_FOR_EACH_NODE(node, ge_graph_root(graph)) {
     if (!ge_node_infer(node, error)) return GE_PASS_FAILED;
     if (ge_node_parent(node)) fold_node(node, context);
   }

@@ -206,7 +206,7 @@ GePassResult lay_out_values(GeGraph *graph, GePassContext *context, GError **err
   g_autoptr(GHashTable) movable = g_hash_table_new_full(NULL, NULL, NULL, g_free);
   g_autoptr(GHashTable) done = g_hash_table_new(NULL, NULL);
   Layout layout = {context, conversions, movable, done};
-  GE_FOR_EACH_NODE (node, ge_graph_root(graph)) {
+  GE_FOR_EACH_NODE(node, ge_graph_root(graph)) {
     if (!lay_out(&layout, node, error)) return GE_PASS_FAILED;
     g_hash_table_add(done, node);
   }

@@ -87,7 +87,7 @@ class Cli : public testing::Test {
  protected:
   void SetUp() override {
     fs::current_path(scratch_.path("."));
-    DEF_GRAPH (negate) {
+    DEF_GRAPH(negate) {
       CHAIN(NODE("x", OP_CFG(Data, SHAPE(SYMBOL("n"), 3)))->NODE("y", OP_CFG(Neg)));
     }
     save("negate.json", negate);
@@ -260,7 +260,7 @@ TEST_F(Cli, RunTakesAnyPathInAnyLocale) {
 }
 
 TEST_F(Cli, RunMakesUpSeededInputsAndSaysSo) {
-  DEF_GRAPH (g) {
+  DEF_GRAPH(g) {
     CHAIN(NODE("a", OP_CFG(Data, SHAPE(SYMBOL("n"), -1), DTYPE(GE_INT64)))->NODE("y", OP_CFG(Abs)));
     CHAIN(NODE("b", OP_CFG(Data, SHAPE(SYMBOL("m"), SYMBOL("n"))))->NODE("z", OP_CFG(Abs)));
   }
@@ -280,7 +280,7 @@ TEST_F(Cli, RunLeavesADefaultAlone) {
 }
 
 TEST_F(Cli, RunGivesOutputsSafeAndDistinctFileNames) {
-  DEF_GRAPH (g) {
+  DEF_GRAPH(g) {
     CHAIN(NODE("x", OP_CFG(Data, SHAPE(1))));
     CHAIN(NODE("out", OP_CFG(NetOutput, INPUTS("x", "x", "x", "x"),
                              STRINGS("names", "../up", "a/b", "A:b", "\033[2J\n"))));

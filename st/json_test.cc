@@ -70,7 +70,7 @@ std::string with_constant(const std::string &value) {
 }
 
 Graph holding(const Tensor &value) {
-  DEF_GRAPH (graph) {
+  DEF_GRAPH(graph) {
     CHAIN(NODE("w", OP_CFG(Const, ATTR("value", value.get()))));
   }
   return {g_steal_pointer(&graph), ge_graph_free};
@@ -104,7 +104,7 @@ TEST_F(Json, RunsAFileWrittenByHand) {
 }
 
 TEST_F(Json, WritesALinePerNode) {
-  DEF_GRAPH (net) {
+  DEF_GRAPH(net) {
     CHAIN(
         NODE("x", OP_CFG(Data, SHAPE(SYMBOL("n"), 2)))->NODE("y", OP_CFG(Elu, ATTR("alpha", 0.1))));
   }
@@ -125,7 +125,7 @@ TEST_F(Json, WritesALinePerNode) {
 }
 
 TEST_F(Json, KeepsOrderNamesEdgesAndBlocks) {
-  DEF_GRAPH (net) {
+  DEF_GRAPH(net) {
     CHAIN(NODE("late \"é\"\n", OP_CFG(Clip)));
     CHAIN(NODE("x", OP_CFG(Data))
               ->NODE("s", OP_CFG(Split, OUTPUT_COUNT(3)))
@@ -134,7 +134,7 @@ TEST_F(Json, KeepsOrderNamesEdgesAndBlocks) {
     CHAIN(NODE("s:1", OP_CFG(Const, VALUES(6)))->EDGE(0, 2)->NODE("late \"é\"\n"));
     CHAIN(NODE("wait", OP_CFG(NoOp))->CTRL_EDGE()->NODE("s"));
     CHAIN(NODE("x")->NODE("chain", OP_CFG(Chain)));
-    SUBGRAPH ("chain", "body") {
+    SUBGRAPH("chain", "body") {
       CHAIN(NODE("p", OP_CFG(Data))->NODE("r", OP_CFG(Relu))->NODE("results", OP_CFG(NetOutput)));
     }
   }
@@ -202,7 +202,7 @@ TEST_F(Json, KeepsTensorsOfEveryTypeToTheBit) {
 }
 
 TEST_F(Json, KeepsSizeExpressionsInLinearSpace) {
-  DEF_GRAPH (net) {
+  DEF_GRAPH(net) {
     CHAIN(NODE("x", OP_CFG(Data)));
   }
   GeSizes *sizes = ge_graph_sizes(net);
@@ -222,7 +222,7 @@ TEST_F(Json, KeepsSizeExpressionsInLinearSpace) {
 }
 
 TEST_F(Json, KeepsWhatCompilingFoundOut) {
-  DEF_GRAPH (net) {
+  DEF_GRAPH(net) {
     CHAIN(NODE("x", OP_CFG(Data, SHAPE(SYMBOL("n"), SYMBOL("m"), 4)))
               ->NODE("t", OP_CFG(Transpose))
               ->NODE("e", OP_CFG(Exp))
@@ -241,7 +241,7 @@ TEST_F(Json, KeepsWhatCompilingFoundOut) {
 
 TEST_F(Json, StoresASharedTensorOnce) {
   Tensor value = random_tensor({100}, 1);
-  DEF_GRAPH (net) {
+  DEF_GRAPH(net) {
     CHAIN(NODE("a", OP_CFG(Const, ATTR("value", value.get()))));
     CHAIN(NODE("b", OP_CFG(Const, ATTR("value", value.get()))));
   }

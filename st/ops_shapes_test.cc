@@ -4,7 +4,7 @@
 
 // "x" is [batch,seq,384]; "batch" and "seq" are its first two sizes, as scalars.
 static GeGraph *sequence_graph() {
-  DEF_GRAPH (g) {
+  DEF_GRAPH(g) {
     CHAIN(NODE("x", OP_CFG(Data, SHAPE(SYMBOL("batch"), SYMBOL("seq"), 384)))
               ->NODE("shape", OP_CFG(Shape)));
     CHAIN(NODE("0", INT64S(VALUES(0))));
@@ -17,7 +17,7 @@ static GeGraph *sequence_graph() {
 
 TEST(Contents, SplitHeadsKeepsItsSymbols) {
   g_autoptr(GeGraph) g = sequence_graph();
-  EDIT_GRAPH (g) {
+  EDIT_GRAPH(g) {
     CHAIN(NODE("batch")->NODE("b", OP_CFG(Unsqueeze, INTS("axes", 0))));
     CHAIN(NODE("seq")->NODE("s", OP_CFG(Unsqueeze, INTS("axes", 0))));
     CHAIN(NODE("heads", INT64S(VALUES(-1, 32))));
@@ -31,7 +31,7 @@ TEST(Contents, SplitHeadsKeepsItsSymbols) {
 TEST(Contents, ExportedExpandFolds) {
   g_autoptr(GeGraph) g = sequence_graph();
   Tensor one = ints({1});
-  EDIT_GRAPH (g) {
+  EDIT_GRAPH(g) {
     CHAIN(NODE("row", OP_CFG(Range, INPUTS("0", "seq", "1"))));
     CHAIN(NODE("shape")->NODE("b", OP_CFG(Slice, INTS("starts", 0), INTS("ends", 1))));
     CHAIN(NODE("-1", INT64S(SHAPE(1), VALUES(-1))));
@@ -52,7 +52,7 @@ TEST(Contents, AgreeWithTheKernels) {
        {&ge_op_Add, &ge_op_Sub, &ge_op_Mul, &ge_op_Div, &ge_op_Rem, &ge_op_Min, &ge_op_Max,
         &ge_op_Equal, &ge_op_Less, &ge_op_LessOrEqual, &ge_op_Greater, &ge_op_GreaterOrEqual}) {
     SCOPED_TRACE(op->name);
-    DEF_GRAPH (g) {
+    DEF_GRAPH(g) {
       CHAIN(NODE("four", INT64S(VALUES(4))));
       CHAIN(NODE("x", OP_CFG(Data, SHAPE(SYMBOL("n"))))
                 ->NODE("shape", OP_CFG(Shape))
@@ -72,7 +72,7 @@ TEST(Contents, AgreeWithTheKernels) {
 }
 
 TEST(Contents, FollowViewsAndMovement) {
-  DEF_GRAPH (g) {
+  DEF_GRAPH(g) {
     CHAIN(NODE("indices", INT64S(VALUES(-1, 0))));
     CHAIN(NODE("x", INT64S(SHAPE(2, 3), VALUES(0, 1, 2, 3, 4, 5)))
               ->NODE("t", OP_CFG(Transpose))
@@ -99,7 +99,7 @@ TEST(Iota, CountsRowMajor) {
 }
 
 TEST(ConstantOfShape, ReadsItsShapeFromData) {
-  DEF_GRAPH (g) {
+  DEF_GRAPH(g) {
     CHAIN(
         NODE("shape", OP_CFG(Data, SHAPE(2), DTYPE(GE_INT64)))->NODE("y", OP_CFG(ConstantOfShape)));
   }
@@ -110,7 +110,7 @@ TEST(ConstantOfShape, ReadsItsShapeFromData) {
 }
 
 static Tensor constant_range(double start, double limit, double delta, GeDtype dtype) {
-  DEF_GRAPH (g) {
+  DEF_GRAPH(g) {
     CHAIN(NODE("start", OP_CFG(Const, DTYPE(dtype), VALUES(start)))->NODE("y", OP_CFG(Range)));
     CHAIN(NODE("limit", OP_CFG(Const, DTYPE(dtype), VALUES(limit)))->NODE("y"));
     CHAIN(NODE("delta", OP_CFG(Const, DTYPE(dtype), VALUES(delta)))->NODE("y"));

@@ -9,7 +9,7 @@ enum class Feed { kFixed, kSymbolicAndStrided };
 // The node "y", configured by an OP_CFG, with a Data node for each input that is not null.
 inline std::shared_ptr<GeGraph> one_node(const GeDslItem *config, const Tensors &inputs,
                                          Feed feed) {
-  DEF_GRAPH (g) {
+  DEF_GRAPH(g) {
     CHAIN(NODE("y", config));
     for (size_t port = 0; port < inputs.size(); port++) {
       if (!inputs[port]) continue;
@@ -69,7 +69,7 @@ inline testing::AssertionResult refused(const GeDslItem *config, const Tensors &
 inline std::string inferred_type(GeGraph *graph, const char *name) {
   GError *error = nullptr;
   if (!ge_graph_sort(graph, &error)) return message_of(error);
-  GE_FOR_EACH_NODE (node, ge_graph_root(graph)) {
+  GE_FOR_EACH_NODE(node, ge_graph_root(graph)) {
     if (!ge_node_infer(node, &error)) return message_of(error);
   }
   const GeType *type = ge_value_type(ge_graph_find_value(graph, name));

@@ -28,7 +28,7 @@ TEST(Reshape, RefusesShapesThatDoNotFit) {
 
 // Whether a [n,c,h,w] value that lies channels last can be seen with the given sizes.
 static bool is_view_of_channels_last(const std::vector<std::string> &products) {
-  DEF_GRAPH (g) {
+  DEF_GRAPH(g) {
     Dims dims;
     for (const std::string &product : products) {
       dims.push_back(1);
@@ -65,7 +65,7 @@ TEST(Reshape, Composites) {
 }
 
 TEST(Squeeze, WithoutAxesDropsOnlyConstantOnes) {
-  DEF_GRAPH (g) {
+  DEF_GRAPH(g) {
     CHAIN(NODE("x", OP_CFG(Data, SHAPE(1, SYMBOL("n"), 1)))->NODE("y", OP_CFG(Squeeze)));
   }
   Runner runner(g, kPlain);
@@ -95,7 +95,7 @@ static Numbers sliced(int64_t length, int64_t start, int64_t end, int64_t step) 
 TEST(Slice, ClampsEveryStartAndEnd) {
   const int64_t indices[] = {-GE_SIZE_MAX, -6, -2, -1, 0, 1, 3, 6, GE_SIZE_MAX};
   for (int64_t step : {1, 2, -1, -3}) {
-    DEF_GRAPH (from_data) {
+    DEF_GRAPH(from_data) {
       CHAIN(NODE("x", OP_CFG(Data, SHAPE(-1)))->NODE("y", OP_CFG(Slice, INTS("steps", step))));
       CHAIN(NODE("start", OP_CFG(Data, SHAPE(1), DTYPE(GE_INT64)))->NODE("y"));
       CHAIN(NODE("end", OP_CFG(Data, SHAPE(1), DTYPE(GE_INT64)))->NODE("y"));

@@ -45,7 +45,7 @@ TEST(Conv, SlidesOverThreeAxes) {
 }
 
 TEST(Conv, KeepsSymbolicSizesSimple) {
-  DEF_GRAPH (g) {
+  DEF_GRAPH(g) {
     CHAIN(NODE("x", OP_CFG(Data, SHAPE(SYMBOL("n"), 2, SYMBOL("h"), SYMBOL("w"))))
               ->NODE("y", OP_CFG(Conv, INTS("pads", 1, 1, 1, 1))));
     CHAIN(NODE("weight", OP_CFG(Data, SHAPE(5, 2, 3, 3)))->NODE("y"));

@@ -41,7 +41,9 @@ class Runner {
   std::string error(const Tensors &inputs = {});
   // After a run: the compiled graph, and the ops of its kernels in the order that they ran.
   const GeGraph *compiled() const;
-  const std::vector<std::string> &kernels() const { return kernels_; }
+  const std::vector<std::string> &kernels() const {
+    return kernels_;
+  }
 
  private:
   std::shared_ptr<GeSession> session_;

@@ -1,9 +1,8 @@
 /* Convolution as a product whose rows are pixels. The tile reads each tap's channels in place. */
-#include "copy.h"
-#include "image.h"
-#include "product.h"
+#include "conv.h"
 
-enum { INPUT, WEIGHTS, BIAS, RESIDUAL };
+#include "copy.h"
+#include "product.h"
 
 /* With fewer channels, a tap is too short a segment. The input is then staged: copied with its
  * padding, so that a whole line of the window is one segment. */
@@ -25,6 +24,12 @@ typedef struct Bound {
   Product product;
   Split split;
 } Bound;
+
+bool is_depthwise(const GeNode *node) {
+  const GeType *weights = ge_node_input_type(node, WEIGHTS);
+  return weights->dims[1] == 1 && weights->dims[0] > 1 &&
+         weights->dims[0] == ge_node_attr(node, "group")->i && !ge_node_input(node, RESIDUAL);
+}
 
 static bool is_staged(const GeNode *node) {
   GeWindow window = ge_node_window(node);

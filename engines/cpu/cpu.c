@@ -1,7 +1,7 @@
 #include "cpu.h"
 
+#include "conv.h"
 #include "fusions.h"
-#include "image.h"
 
 static const struct {
   const GeOp *op;
@@ -31,11 +31,18 @@ static const struct {
 static const Family *family_of(const GeNode *node) {
   if (ge_node_op(node)->function) return &chain_family;
   for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
-    const Family *family = families[i].family;
-    if (families[i].op != ge_node_op(node)) continue;
-    return family == &conv_family && is_depthwise(node) ? &window_family : family;
+    if (families[i].op == ge_node_op(node)) return families[i].family;
   }
   return NULL;
+}
+
+/* For a node that its family has claimed. */
+static const Family *best_family(const Routines *routines, const GeNode *node) {
+  const Family *family = family_of(node);
+  if (family != &conv_family) return family;
+  return is_depthwise(node)               ? &window_family
+         : suits_winograd(routines, node) ? &winograd_family
+                                          : family;
 }
 
 static bool open_cpu(G_GNUC_UNUSED const GeEngine *engine, const GeOptions *options, void **state,
@@ -66,13 +73,14 @@ static const char *refuse(G_GNUC_UNUSED void *state, const GeNode *node) {
 }
 
 static void lay_out(void *state, const GeNode *node, GePortLayout *inputs, GePortLayout *outputs) {
-  const Family *family = family_of(node);
+  const Family *family = best_family(state, node);
   if (family->lay_out) family->lay_out(state, node, inputs, outputs);
 }
 
 static bool compile(void *state, const GeNode *const *nodes, int count, GeKernel *kernels,
                     G_GNUC_UNUSED GError **error) {
-  for (int i = 0; i < count; i++) kernels[i] = family_of(nodes[i])->compile(state, nodes[i]);
+  for (int i = 0; i < count; i++)
+    kernels[i] = best_family(state, nodes[i])->compile(state, nodes[i]);
   return true;
 }
 

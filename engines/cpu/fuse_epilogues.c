@@ -1,8 +1,8 @@
 /* Folds what follows a convolution or a matrix product into it, one node at a time. */
 #include <ge/dsl.h>
 
+#include "conv.h"
 #include "fusions.h"
-#include "image.h"
 
 /* The operands of the product "p", as they will be. */
 typedef struct Operands {

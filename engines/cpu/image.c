@@ -44,9 +44,3 @@ int64_t image_list_lines(const Image *image, const float *input, int64_t line,
   }
   return counted;
 }
-
-bool is_depthwise(const GeNode *node) {
-  const GeType *weights = ge_node_input_type(node, 1);
-  return weights->dims[1] == 1 && weights->dims[0] > 1 &&
-         weights->dims[0] == ge_node_attr(node, "group")->i && !ge_node_input(node, 3);
-}

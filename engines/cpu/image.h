@@ -25,6 +25,3 @@ static inline int64_t image_window_lines(const Image *image) {
 /* Lists the input lines under the window at an output line, with NULL for padding. Returns how many
  * of them lie within the input and its declared padding. */
 int64_t image_list_lines(const Image *image, const float *input, int64_t line, const float **lines);
-
-/* One filter for each channel, which the window kernels run. */
-bool is_depthwise(const GeNode *node);

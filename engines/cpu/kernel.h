@@ -16,7 +16,7 @@ typedef struct Family {
 
 extern const Family attention_family, chain_family, concat_family, conv_family, copy_family,
     gather_family, layer_norm_family, matmul_family, pack_family, pad_family, reduce_family,
-    softmax_family, window_family;
+    softmax_family, window_family, winograd_family;
 
 /* A kernel whose data is a copy of `settings`, and whose state is a `State`. */
 #define KERNEL(bind_function, run_function, settings, State)                                 \

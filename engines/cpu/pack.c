@@ -35,6 +35,7 @@ void demand_packed(const Routines *routines, const GeNode *node, int port, Packi
   GeSize vectors =
       ge_size_div(sizes, ge_size_add(sizes, columns, routines->lanes - 1), routines->lanes);
   type.dims[axis] = ge_size_mul(sizes, vectors, groups * routines->lanes);
+  if (packing == PACK_WINOGRAD) type.dims[2] = type.dims[3] = WINOGRAD_IN;
   layout->demand = GE_DEMAND_PACKED;
   layout->packing[0] = packing;
   layout->packing[1] = groups;
@@ -98,7 +99,8 @@ static void pack_filters(const GeTask *task, int64_t group, int64_t panel, float
   GeView filters = view_slice(task->inputs[0], 0, group * panels->columns + first, columns);
   int64_t channels = filters.dims[1], taps = count_taps(&filters);
   int64_t chunk = MAX(STAGED_FLOATS / (taps * width), 1);
-  packed += first * channels * taps;
+  bool transforms = pack->packing == PACK_WINOGRAD;
+  packed += first * channels * (transforms ? WINOGRAD_PLANES : taps);
   for (int64_t channel = 0; channel < channels; channel += chunk) {
     int64_t count = MIN(chunk, channels - channel);
     GeView from = view_slice(&filters, 1, channel, count), staged = from;
@@ -109,7 +111,11 @@ static void pack_filters(const GeTask *task, int64_t group, int64_t panel, float
     }
     copy_view(pack->routines, NULL, &staged, &from);
     clear_overhang(staged.data, count * taps, width, columns);
-    if (taps == 1) continue;
+    for (int64_t i = 0; transforms && i < count; i++) {
+      pack->routines->winograd_filter(packed + (channel + i) * width, channels * width,
+                                      (float *)staged.data + i * taps * width, width);
+    }
+    if (taps == 1 || transforms) continue;
     from = (GeView){staged.data, GE_FLOAT32, 3, {taps, count, width}, {width, taps * width, 1}};
     GeView to = {packed + channel * width,
                  GE_FLOAT32,

@@ -27,6 +27,7 @@ typedef enum Packing {
   PACK_TRANSPOSED_MATRICES, /* [..., columns, depth] */
   PACK_FILTERS,             /* [groups * columns, channels, taps...]; a depth is (tap, channel) */
   PACK_DEPTHWISE,           /* [channels, 1, taps...]; each vector of channels has all its taps */
+  PACK_WINOGRAD,            /* [columns, channels, 3, 3]; a depth is (plane, channel) */
 } Packing;
 
 /* Asks for an input of this type to be packed. */

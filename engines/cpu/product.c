@@ -6,19 +6,19 @@
 enum { MAX_DEPTH = 1024, BLOCK_FLOATS = 1 << 16, MIN_BLOCK_ROWS = 48, MAX_BLOCK_ROWS = 384 };
 enum { CACHE_LINE = 64 };
 
-/* Runs the tiles of one stretch of a panel down the rows, while they prefetch the next stretch. */
-static void sweep_rows(const Product *product, Tile *tile, int64_t rows, int vectors,
-                       int64_t columns, bool finishes) {
-  const Routines *routines = product->routines;
-  int64_t tiles = divide_up(rows, routines->tile_rows[vectors]);
-  int64_t depth = tile->segments * tile->depth, width = (int64_t)vectors * routines->lanes;
+void product_sweep(const Routines *routines, Tile *tile, int64_t rows, int64_t width,
+                   const Epilogue *epilogue) {
+  int vectors = (int)width / routines->lanes;
+  int tiles = (int)divide_up(rows, routines->tile_rows[vectors]);
+  int shortest = (int)rows / tiles, taller = (int)rows % tiles;
+  int64_t depth = tile->segments * tile->depth,
+          columns = width - routines->lanes + tile->last_lanes;
   tile->ahead = (const char *)(tile->weights + depth * width);
   tile->ahead_step = MIN(divide_up(width * (int64_t)sizeof(float), 2 * tiles), CACHE_LINE);
-  int64_t shortest = rows / tiles, taller = rows % tiles;
-  for (int64_t i = 0; i < tiles; i++) {
-    int64_t height = shortest + (i < taller);
-    routines->tile(tile, (int)height, vectors);
-    if (finishes) epilogue_finish(product->epilogue, tile->out, tile->out_pitch, height, columns);
+  for (int i = 0; i < tiles; i++) {
+    int height = shortest + (i < taller);
+    routines->tile(tile, height, vectors);
+    if (epilogue) epilogue_finish(epilogue, tile->out, tile->out_pitch, height, columns);
     tile->starts += height;
     tile->out += height * tile->out_pitch;
     if (tile->addend) tile->addend += height * tile->addend_pitch;
@@ -58,7 +58,8 @@ static void run_panel(const Product *product, const Block *block, int64_t panel)
         .low = last ? product->epilogue->low : -INFINITY,
         .high = last ? product->epilogue->high : INFINITY,
     };
-    sweep_rows(product, &tile, block->rows, (int)(width / panels->lanes), columns, last);
+    product_sweep(product->routines, &tile, block->rows, width,
+                  last && product->epilogue->function ? product->epilogue : NULL);
   }
 }
 
@@ -74,12 +75,17 @@ void product_list_rows(const float **starts, const float *a, int64_t pitch, int6
 
 Split product_split(const Product *product, const GeWorkers *workers, int64_t batches, int64_t rows,
                     int64_t row_floats) {
+  int64_t tallest = CLAMP(BLOCK_FLOATS / MAX(row_floats, 1), MIN_BLOCK_ROWS, MAX_BLOCK_ROWS);
+  return product_split_rows(product, workers, batches, rows, row_floats, tallest);
+}
+
+Split product_split_rows(const Product *product, const GeWorkers *workers, int64_t batches,
+                         int64_t rows, int64_t row_floats, int64_t tallest) {
   const Panels *panels = &product->panels;
   int64_t depth = product->segments * product->segment_depth;
   /* Under four rows, loading the weights takes longer than the arithmetic. */
   double cycles =
       (double)(batches * MAX(rows, 4)) * (double)panels->vectors * (double)(depth + 8) / 2;
-  int64_t tallest = CLAMP(BLOCK_FLOATS / MAX(row_floats, 1), MIN_BLOCK_ROWS, MAX_BLOCK_ROWS);
   Split split = {rows, divide_up(rows, tallest), 1, .cycles = cycles};
   int64_t sharers = count_items(workers, ge_workers_count(workers), cycles);
   bool heavy_weights = (double)depth * (double)panels->columns > (double)rows * (double)row_floats;

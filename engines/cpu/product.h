@@ -27,6 +27,11 @@ typedef struct Block {
 /* On the calling thread. */
 void product_run(const Product *product, const Block *block);
 
+/* Moves a tile down the rows, while it prefetches the weights that follow its own. `epilogue` may
+ * be NULL. */
+void product_sweep(const Routines *routines, Tile *tile, int64_t rows, int64_t width,
+                   const Epilogue *epilogue);
+
 /* Fills the starts of a plain matrix, which has one segment. */
 void product_list_rows(const float **starts, const float *a, int64_t pitch, int64_t rows);
 
@@ -41,6 +46,9 @@ typedef struct Split {
 /* `row_floats` is how much memory a row of `a` really covers. */
 Split product_split(const Product *product, const GeWorkers *workers, int64_t batches, int64_t rows,
                     int64_t row_floats);
+/* The same, with a given limit on the rows of a block. */
+Split product_split_rows(const Product *product, const GeWorkers *workers, int64_t batches,
+                         int64_t rows, int64_t row_floats, int64_t tallest);
 /* Sets the rows and panels of a block. Returns its batch, and its first row in `first_row`. */
 int64_t split_block(const Split *split, const Product *product, int64_t index, Block *block,
                     int64_t *first_row);

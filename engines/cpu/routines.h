@@ -49,6 +49,18 @@ typedef struct WindowLine {
   int64_t counted_lines, counted_from, counted_to; /* what a mean divides by */
 } WindowLine;
 
+/* Winograd's method turns 6x6 input pixels into 36 planes, and those into 4x4 output pixels. */
+enum { WINOGRAD_IN = 6, WINOGRAD_OUT = 4, WINOGRAD_PLANES = WINOGRAD_IN * WINOGRAD_IN };
+
+/* Where those output pixels go, and their epilogue. */
+typedef struct Patch {
+  float *out;
+  const float *bias, *residual; /* either may be NULL */
+  int64_t out_pitch, residual_pitch, line_pixels;
+  int64_t height, width, channels;
+  float low, high;
+} Patch;
+
 typedef enum Reduction { REDUCE_SUM, REDUCE_MAX, REDUCE_MIN } Reduction;
 
 typedef struct Routines {
@@ -59,6 +71,10 @@ typedef struct Routines {
   void (*tile)(const Tile *tile, int rows, int vectors);
   const SpanFunc *functions; /* by GeFunction */
   void (*window_line)(const WindowLine *line);
+  /* `plane` is the distance between planes. The nine taps are each `width` apart. */
+  void (*winograd_filter)(float *out, int64_t plane, const float *taps, int64_t width);
+  void (*winograd_input)(float *out, int64_t plane, const float *const *pixels, int64_t channels);
+  void (*winograd_output)(const Patch *patch, const float *in, int64_t plane);
   /* Of in * scale + mask. `mask` may be NULL; its step is 1 or 0. */
   void (*softmax)(float *out, const float *in, int64_t count, float scale, const float *mask,
                   int64_t mask_step);

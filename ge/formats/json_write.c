@@ -97,6 +97,6 @@ static GeJson *new_node(GeJsonWriter *writer, const GeNode *node, int depth) {
 
 GeJson *ge_json_new_nodes(GeJsonWriter *writer, const GeBlock *block, int depth) {
   GeJson *list = json_object_new_array();
-  GE_FOR_EACH_NODE (node, block) json_object_array_add(list, new_node(writer, node, depth));
+  GE_FOR_EACH_NODE(node, block) json_object_array_add(list, new_node(writer, node, depth));
   return ge_json_spread(list, depth);
 }

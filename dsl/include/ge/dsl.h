@@ -123,7 +123,7 @@ GeAttr ge_dsl_attr(const char *name, T value) {
 /* Declares `GeGraph *name`, freed at the end of the enclosing scope; g_steal_pointer keeps it. */
 #define DEF_GRAPH(name)                          \
   g_autoptr(GeGraph) name = ge_graph_new(#name); \
-  EDIT_GRAPH (name)
+  EDIT_GRAPH(name)
 /* Adds to a graph that exists. */
 #define EDIT_GRAPH(graph) GE_DSL_SCOPE(ge_dsl_open(ge_graph_root(graph)))
 /* Nodes defined inside belong to that block of a node that is already defined. */
@@ -162,9 +162,9 @@ GeAttr ge_dsl_attr(const char *name, T value) {
 
 /* Defines a GeRuleFunc; `static` may stand before it. */
 #define DEF_RULE(name) void name(GeRule *ge_rule_)
-#define MATCH EDIT_GRAPH (ge_rule_pattern(ge_rule_, __func__))
+#define MATCH EDIT_GRAPH(ge_rule_pattern(ge_rule_, __func__))
 #define WHERE(predicate) ge_rule_where(ge_rule_, predicate)
-#define REPLACE EDIT_GRAPH (ge_rule_replacement(ge_rule_))
+#define REPLACE EDIT_GRAPH(ge_rule_replacement(ge_rule_))
 #define REPLACE_WITH(name) ge_rule_replace_with(ge_rule_, name)
 #define REPLACE_BY(build) ge_rule_replace_by(ge_rule_, build)
 

@@ -55,10 +55,9 @@ INLINE void run(const Tile *tile, int rows, int vectors) {
 }
 
 /* A function for each shape, so that the sums stay in registers. */
-#define FOR_EACH_HEIGHT(X, vectors)                                                   \
-  X(1, vectors)                                                                       \
-  X(2, vectors) X(3, vectors) X(4, vectors) X(5, vectors) X(6, vectors) X(7, vectors) \
-      X(8, vectors)
+#define FOR_EACH_HEIGHT(X, vectors) \
+  X(1, vectors)                     \
+  X(2, vectors) X(3, vectors) X(4, vectors) X(5, vectors) X(6, vectors) X(7, vectors) X(8, vectors)
 #define FOR_EACH_SHAPE(X) \
   FOR_EACH_HEIGHT(X, 1) FOR_EACH_HEIGHT(X, 2) FOR_EACH_HEIGHT(X, 3) FOR_EACH_HEIGHT(X, 4)
 #define DEFINE_SHAPE(rows, vectors)                                                          \

@@ -118,6 +118,10 @@ INLINE Vec v_keep(Vec value, int64_t count, float rest) {
 void AT_LEVEL(run_tile)(const Tile *tile, int rows, int vectors);
 extern const SpanFunc AT_LEVEL(span_functions)[GE_FUNCTION_COUNT];
 void AT_LEVEL(window_line)(const WindowLine *line);
+void AT_LEVEL(winograd_filter)(float *out, int64_t plane, const float *taps, int64_t width);
+void AT_LEVEL(winograd_input)(float *out, int64_t plane, const float *const *pixels,
+                              int64_t channels);
+void AT_LEVEL(winograd_output)(const Patch *patch, const float *in, int64_t plane);
 void AT_LEVEL(softmax)(float *out, const float *in, int64_t count, float scale, const float *mask,
                        int64_t mask_step);
 void AT_LEVEL(normalize)(float *out, const float *in, int64_t count, float epsilon,

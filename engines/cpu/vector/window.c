@@ -80,10 +80,9 @@ INLINE void run_line(Shape shape, const WindowLine *given) {
 }
 
 /* X(kind, kernel, stride): the windows that get code of their own. */
-#define COMMON_SHAPES(X)                                                               \
-  X(WEIGHTED, 3, 1)                                                                    \
-  X(WEIGHTED, 3, 2) X(WEIGHTED, 5, 1) X(WEIGHTED, 5, 2) X(WEIGHTED, 7, 1) X(MAX, 3, 1) \
-      X(MAX, 3, 2)
+#define COMMON_SHAPES(X) \
+  X(WEIGHTED, 3, 1)      \
+  X(WEIGHTED, 3, 2) X(WEIGHTED, 5, 1) X(WEIGHTED, 5, 2) X(WEIGHTED, 7, 1) X(MAX, 3, 1) X(MAX, 3, 2)
 #define DEFINE_SHAPE(kind, kernel, stride)                                                \
   G_GNUC_NO_INLINE static void run_##kind##_##kernel##_##stride(const WindowLine *line) { \
     run_line((Shape){WINDOW_##kind, kernel, stride, 1}, line);                            \
