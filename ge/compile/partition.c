@@ -50,7 +50,7 @@ static int next_position(const Rounds *rounds, const GeEngine *engine) {
 
 static void add_edges(Rounds *rounds, int position, const int *positions, GPtrArray *predecessors) {
   g_ptr_array_set_size(predecessors, 0);
-  node_append_predecessors(rounds->nodes->pdata[position], predecessors);
+  ge_node_append_predecessors(rounds->nodes->pdata[position], predecessors);
   rounds->first_edge[position] = -1;
   rounds->waiting[position] = (int)predecessors->len;
   for (guint i = 0; i < predecessors->len; i++) {

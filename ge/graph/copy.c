@@ -1,8 +1,11 @@
+/* Copies are made in two rounds, nodes and then edges, since an edge may point forwards. */
 #include "graph/require.h"
 #include "graph/size_table.h"
 
 static void copy_value(const GeValue *from, GeValue *value) {
-  for (int i = 0; i < from->names.count; i++) ge_value_add_name(value, from->names.at[i]);
+  bool same_graph = from->node->graph == value->node->graph;
+  for (int i = 0; !same_graph && i < from->names.count; i++)
+    ge_value_add_name(value, from->names.at[i]);
   ge_value_set_type(value, &from->type);
   if (from->contents) ge_value_set_contents(value, from->contents);
   value->constant = from->constant;
@@ -10,44 +13,62 @@ static void copy_value(const GeValue *from, GeValue *value) {
   value->slot = from->slot;
 }
 
-static void copy_nodes(const GeBlock *from, GeBlock *block, GeNode **copies) {
+static void copy_block(const GeBlock *from, GeBlock *block, GHashTable *copies);
+
+static GeNode *copy_node(const GeNode *old, GeBlock *block, GHashTable *copies) {
+  GeNode *node = ge_block_add_node_like(block, old->name, old->op);
+  node->place =
+      old->graph == node->graph ? old->place : arena_string(&node->graph->arena, old->place);
+  g_hash_table_insert(copies, (gpointer)old, node);
+  ge_node_grow_outputs(node, old->outputs.count);
+  for (int i = 0; i < node->outputs.count; i++) {
+    copy_value(old->outputs.at[i], node->outputs.at[i]);
+    g_hash_table_insert(copies, old->outputs.at[i], node->outputs.at[i]);
+  }
+  for (int i = 0; i < old->attrs.count; i++) ge_node_set_attr(node, old->attrs.at[i]);
+  for (int i = 0; i < old->info.count; i++) ge_node_set_info(node, old->info.at[i]);
+  node->engine = old->engine;
+  node->subgraph = old->subgraph;
+  node->overwritable = old->overwritable;
+  for (int i = 0; i < node->blocks.count; i++)
+    copy_block(old->blocks.at[i], node->blocks.at[i], copies);
+  return node;
+}
+
+static void copy_block(const GeBlock *from, GeBlock *block, GHashTable *copies) {
   for (int i = 0; i < from->requirements.count; i++)
     requirement_add(block, from->requirements.at[i]);
-  for (const GeNode *old = from->first; old; old = old->next) {
-    ge_graph_set_place(block->graph, old->place);
-    GeNode *node = copies[old->id] = ge_block_add_node_like(block, old->name, old->op);
-    ge_node_grow_outputs(node, old->outputs.count);
-    for (int i = 0; i < node->outputs.count; i++)
-      copy_value(old->outputs.at[i], node->outputs.at[i]);
-    for (int i = 0; i < old->attrs.count; i++) ge_node_set_attr(node, old->attrs.at[i]);
-    for (int i = 0; i < old->info.count; i++) ge_node_set_info(node, old->info.at[i]);
-    node->engine = old->engine;
-    node->subgraph = old->subgraph;
-    node->overwritable = old->overwritable;
-    for (int i = 0; i < node->blocks.count; i++) {
-      copy_nodes(old->blocks.at[i], node->blocks.at[i], copies);
-    }
-  }
+  for (const GeNode *old = from->first; old; old = old->next) copy_node(old, block, copies);
 }
 
-static GeValue *copy_of(const GeValue *value, GeNode *const *copies) {
-  const GeNode *node = value ? copies[value->node->id] : NULL;
-  return node ? ge_node_output(node, value->port) : NULL;
+static GeValue *copy_of(GeValue *value, GHashTable *copies) {
+  GeValue *copy = g_hash_table_lookup(copies, value);
+  return copy ? copy : value;
 }
 
-static void copy_edges(const GeNode *old, GeNode *const *copies) {
-  GeNode *node = copies[old->id];
+static void copy_edges(const GeNode *old, GHashTable *copies) {
+  GeNode *node = g_hash_table_lookup(copies, old);
   if (!node) return;
   for (int i = 0; i < old->inputs.count; i++) {
     ge_node_set_input(node, i, copy_of(old->inputs.at[i].value, copies));
   }
   for (int i = 0; i < old->control_inputs.count; i++) {
-    GeNode *earlier = copies[old->control_inputs.at[i]->id];
+    GeNode *earlier = g_hash_table_lookup(copies, old->control_inputs.at[i]);
     if (earlier) ge_node_add_control_input(node, earlier);
   }
   for (int i = 0; i < node->outputs.count; i++) {
     node->outputs.at[i]->storage.base = copy_of(old->outputs.at[i]->storage.base, copies);
   }
+  for (int i = 0; i < old->blocks.count; i++) {
+    for (const GeNode *inner = old->blocks.at[i]->first; inner; inner = inner->next)
+      copy_edges(inner, copies);
+  }
+}
+
+GeNode *ge_node_clone(const GeNode *node, GeBlock *block, GHashTable *copies) {
+  GeNode *clone = copy_node(node, block, copies);
+  copy_edges(node, copies);
+  return clone;
 }
 
 GeGraph *ge_graph_copy(const GeGraph *graph) {
@@ -55,10 +76,8 @@ GeGraph *ge_graph_copy(const GeGraph *graph) {
   sizes_free(copy->sizes);
   copy->sizes = sizes_copy(graph->sizes);
   copy->mistake = g_strdup(graph->mistake);
-  g_autofree GeNode **copies = g_new0(GeNode *, graph->node_ids + 1);
-  copy_nodes(&graph->root, &copy->root, copies);
-  g_autoptr(GPtrArray) nodes = ge_graph_nodes(graph, true);
-  for (guint i = 0; i < nodes->len; i++) copy_edges(nodes->pdata[i], copies);
-  ge_graph_set_place(copy, NULL);
+  g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
+  copy_block(&graph->root, &copy->root, copies);
+  for (const GeNode *old = graph->root.first; old; old = old->next) copy_edges(old, copies);
   return copy;
 }

@@ -4,11 +4,7 @@
 #include "graph/ir.h"
 
 GPtrArray *ge_graph_inputs(const GeGraph *graph) {
-  GPtrArray *inputs = g_ptr_array_new();
-  for (GeNode *node = graph->root.first; node; node = node->next) {
-    if (node->op == &ge_op_Data) g_ptr_array_add(inputs, node);
-  }
-  return inputs;
+  return ge_block_parameters(&graph->root);
 }
 
 GeType ge_data_type(const GeNode *data) {

@@ -131,10 +131,10 @@ void ge_node_remove(GeNode *node) {
   unlink_node(node);
 }
 
-static bool has_effects(const GeNode *node) {
+bool ge_node_has_effects(const GeNode *node) {
   for (int i = 0; i < node->blocks.count; i++) {
     for (const GeNode *inner = node->blocks.at[i]->first; inner; inner = inner->next) {
-      if (has_effects(inner)) return true;
+      if (ge_node_has_effects(inner)) return true;
     }
   }
   return node_has_trait(node, GE_OP_STATEFUL);
@@ -145,7 +145,7 @@ static bool is_needed(const GeNode *node) {
     if (node->outputs.at[i]->uses) return true;
   }
   return node->holds || node->control_outputs.count || node->op == &ge_op_Data ||
-         node->op == &ge_op_NetOutput || has_effects(node);
+         node->op == &ge_op_NetOutput || ge_node_has_effects(node);
 }
 
 void ge_node_prune(GeNode *node) {
@@ -163,28 +163,6 @@ void ge_node_prune(GeNode *node) {
     }
     ge_node_remove(node);
   }
-}
-
-GeNode *ge_block_first(const GeBlock *block) {
-  return block->first;
-}
-
-GeNode *ge_block_last(const GeBlock *block) {
-  return block->last;
-}
-
-GeNode *ge_block_owner(const GeBlock *block) {
-  return block->owner;
-}
-
-GeGraph *ge_block_graph(const GeBlock *block) {
-  return block->graph;
-}
-
-GeNode *ge_block_net_output(const GeBlock *block) {
-  GeNode *node = block->last;
-  while (node && node->op != &ge_op_NetOutput) node = node->previous;
-  return node;
 }
 
 const char *ge_node_name(const GeNode *node) {

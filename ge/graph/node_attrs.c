@@ -102,6 +102,16 @@ const GeAttr *ge_node_info(const GeNode *node, const char *key) {
   return find(&node->info, key);
 }
 
+const char *ge_node_stream(const GeNode *node) {
+  const GeAttr *label = find(&node->info, GE_INFO_STREAM);
+  return label && label->kind == GE_ATTR_STRING ? label->s : "";
+}
+
+void ge_node_set_stream(GeNode *node, const char *label) {
+  if (strcmp(ge_node_stream(node), label) != 0)
+    ge_node_set_info(node, ge_attr_string(GE_INFO_STREAM, label));
+}
+
 int ge_node_info_count(const GeNode *node) {
   return node->info.count;
 }

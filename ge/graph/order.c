@@ -2,15 +2,17 @@
 
 #include <ge/ops.h>
 
-GeNode *node_within(GeNode *node, const GeBlock *block) {
+GeNode *ge_node_within(const GeNode *node, const GeBlock *block) {
   while (node && node->parent != block) node = node->parent->owner;
-  return node;
+  return (GeNode *)node;
 }
 
 static void append_producers(const GeNode *node, const GeBlock *block, GPtrArray *producers) {
   for (int i = 0; i < node->inputs.count; i++) {
     const GeValue *value = node->inputs.at[i].value;
-    if (value && value->node->parent == block) g_ptr_array_add(producers, value->node);
+    if (!value || value->node->parent != block || node_has_trait(value->node, GE_OP_BACK_EDGE))
+      continue;
+    g_ptr_array_add(producers, value->node);
   }
   if (node_has_trait(node, GE_OP_FUSED)) return;
   for (int i = 0; i < node->blocks.count; i++) {
@@ -20,7 +22,7 @@ static void append_producers(const GeNode *node, const GeBlock *block, GPtrArray
   }
 }
 
-void node_append_predecessors(const GeNode *node, GPtrArray *predecessors) {
+void ge_node_append_predecessors(const GeNode *node, GPtrArray *predecessors) {
   append_producers(node, node->parent, predecessors);
   for (int i = 0; i < node->control_inputs.count; i++) {
     GeNode *earlier = node->control_inputs.at[i];
@@ -65,7 +67,7 @@ static bool visit(Search *search, GeNode *start, GError **error) {
       g_ptr_array_add(search->path, node);
       g_ptr_array_add(stack, NULL);
       guint first = stack->len;
-      node_append_predecessors(node, stack);
+      ge_node_append_predecessors(node, stack);
       for (guint last = stack->len - 1; first < last; first++, last--) { /* input 0 on top */
         gpointer swapped = stack->pdata[first];
         stack->pdata[first] = stack->pdata[last];

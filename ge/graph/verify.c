@@ -20,7 +20,7 @@ static bool verify_inputs(const GeNode *node, GError **error) {
     if (!value && port >= named) {
       return ge_fail(error, GE_ERROR_GRAPH, "input %d is not connected", port);
     }
-    if (value && !node_within((GeNode *)node, value->node->parent)) {
+    if (value && !ge_node_within(node, value->node->parent)) {
       return ge_fail(error, GE_ERROR_GRAPH, "input %d reads '%s', which lies inside another block",
                      port, ge_value_name(value));
     }
@@ -31,7 +31,10 @@ static bool verify_inputs(const GeNode *node, GError **error) {
 static bool verify_control_inputs(const GeNode *node, GError **error) {
   for (int i = 0; i < node->control_inputs.count; i++) {
     const GeNode *earlier = node->control_inputs.at[i];
-    if (node->op == &ge_op_Data || earlier->op == &ge_op_NetOutput) {
+    /* Only another stream of the root block can go on once the outputs are ready. */
+    bool follows_outputs = earlier->op == &ge_op_NetOutput && node->op != &ge_op_Send &&
+                           (node->parent->owner || !*ge_node_stream(node));
+    if (node->op == &ge_op_Data || follows_outputs) {
       return ge_fail(error, GE_ERROR_GRAPH,
                      "cannot wait for '%s': inputs come first and outputs last", earlier->name);
     }

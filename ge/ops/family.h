@@ -114,3 +114,8 @@ void order_after_sizes(GeBuilder *builder, GeValue *value, const GeValue *sizes)
 
 bool check_activation(const GeNode *node, GError **error);
 GeValue *emit_activation(GeBuilder *builder, const GeNode *node, GeValue *value);
+
+/* For ops whose types and storage take no work. */
+bool infer_no_outputs(GeNode *node, GError **error);
+bool infer_like_input(GeNode *node, GError **error);
+bool view_unchanged(const GeNode *node, GeStorage *storage);

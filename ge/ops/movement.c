@@ -55,6 +55,7 @@ static bool infer_gather(GeNode *node, GError **error) {
 const GeOp ge_op_Gather = {
     OP_HEAD(Gather, "the slices of x at the given indices of an axis", "x", "indices"),
     .attrs = GE_SCHEMA(INT_ATTR("axis", 0)),
+    .traits = GE_OP_CHECKS_DATA,
     .infer = infer_gather,
 };
 

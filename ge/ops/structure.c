@@ -1,6 +1,5 @@
 /* The ops that give a graph its inputs, outputs and plumbing. */
-#include <ge/builder.h>
-#include <ge/ops.h>
+#include "family.h"
 
 bool ge_node_needs_engine(const GeNode *node) {
   const GeOp *op = ge_node_op(node);
@@ -26,7 +25,7 @@ static bool infer_data(GeNode *node, GError **error) {
 
 const GeOp ge_op_Data = {
     .name = "Data",
-    .summary = "An input of the graph, or a parameter of a block",
+    .summary = "an input of the graph, or a parameter of a block",
     .outputs = GE_NAMES("y"),
     .attrs = GE_SCHEMA({{"dtype", GE_ATTR_DTYPE}}, {{"shape", GE_ATTR_SIZES}},
                        {{"default", GE_ATTR_TENSOR}}),
@@ -53,30 +52,30 @@ static bool infer_const(GeNode *node, G_GNUC_UNUSED GError **error) {
 
 const GeOp ge_op_Const = {
     .name = "Const",
-    .summary = "A constant tensor",
+    .summary = "a constant tensor",
     .outputs = GE_NAMES("y"),
     .attrs = GE_SCHEMA({{"value", GE_ATTR_TENSOR}, .required = true}),
     .traits = GE_OP_STRUCTURAL,
     .infer = infer_const,
 };
 
-static bool infer_nothing(G_GNUC_UNUSED GeNode *node, G_GNUC_UNUSED GError **error) {
+bool infer_no_outputs(G_GNUC_UNUSED GeNode *node, G_GNUC_UNUSED GError **error) {
   return true;
 }
 
 const GeOp ge_op_NetOutput = {
     .name = "NetOutput",
-    .summary = "The outputs of the graph, or the results of a block",
+    .summary = "the outputs of the graph, or the results of a block",
     .attrs = GE_SCHEMA({{"names", GE_ATTR_STRINGS}}),
     .traits = GE_OP_STRUCTURAL | GE_OP_MANY_INPUTS,
-    .infer = infer_nothing,
+    .infer = infer_no_outputs,
 };
 
 const GeOp ge_op_NoOp = {
     .name = "NoOp",
-    .summary = "A place for control edges to meet",
+    .summary = "a place for control edges to meet",
     .traits = GE_OP_STRUCTURAL,
-    .infer = infer_nothing,
+    .infer = infer_no_outputs,
 };
 
 static bool infer_sizes(GeNode *node, GError **error) {
@@ -94,7 +93,7 @@ static bool infer_sizes(GeNode *node, GError **error) {
 
 const GeOp ge_op_Sizes = {
     .name = "Sizes",
-    .summary = "A tensor of sizes; any inputs only place it after the late symbols that it uses",
+    .summary = "a tensor of sizes; any inputs only place it after the late symbols that it uses",
     .outputs = GE_NAMES("y"),
     .attrs = GE_SCHEMA({{"values", GE_ATTR_SIZES}, .required = true}, {{"shape", GE_ATTR_INTS}},
                        {{"dtype", GE_ATTR_DTYPE, .i = GE_INT64}}),
@@ -102,7 +101,7 @@ const GeOp ge_op_Sizes = {
     .infer = infer_sizes,
 };
 
-static bool infer_same(GeNode *node, G_GNUC_UNUSED GError **error) {
+bool infer_like_input(GeNode *node, G_GNUC_UNUSED GError **error) {
   ge_value_set_type(ge_node_output(node, 0), ge_node_input_type(node, 0));
   return true;
 }
@@ -123,41 +122,47 @@ static bool infer_read_sizes(GeNode *node, GError **error) {
     symbols[i] = kept ? known->ints[i] : ge_size_late_symbol(ge_node_sizes(node), NULL);
   }
   ge_node_set_attr(node, ge_attr_sizes("symbols", symbols, (int)count));
-  infer_same(node, error);
+  infer_like_input(node, error);
   ge_value_set_contents(ge_node_output(node, 0), symbols);
   return true;
 }
 
-static bool view_same(G_GNUC_UNUSED const GeNode *node, G_GNUC_UNUSED GeStorage *storage) {
+bool view_unchanged(G_GNUC_UNUSED const GeNode *node, G_GNUC_UNUSED GeStorage *storage) {
   return true;
 }
 
 const GeOp ge_op_ReadSizes = {
     .name = "ReadSizes",
-    .summary = "Its input, with a late symbol bound to each element",
+    .summary = "its input, with a late symbol bound to each element",
     .inputs = GE_NAMES("x"),
     .outputs = GE_NAMES("y"),
     .attrs = GE_SCHEMA({{"symbols", GE_ATTR_SIZES}}),
     .traits = GE_OP_STRUCTURAL,
     .infer = infer_read_sizes,
-    .view = view_same,
+    .view = view_unchanged,
 };
 
 const GeOp ge_op_Copy = {
     .name = "Copy",
-    .summary = "Its input, in a buffer of its own",
+    .summary = "its input, in a buffer of its own",
     .inputs = GE_NAMES("x"),
     .outputs = GE_NAMES("y"),
-    .infer = infer_same,
+    .infer = infer_like_input,
+};
+
+const GeOp ge_op_Transfer = {
+    OP_HEAD(Transfer, "its input, in another memory", "x"),
+    .traits = GE_OP_STRUCTURAL,
+    .infer = infer_like_input,
 };
 
 const GeOp ge_op_Pack = {
     .name = "Pack",
-    .summary = "Its input, in a form that only one engine reads",
+    .summary = "its input, in a form that only one engine reads",
     .inputs = GE_NAMES("x"),
     .outputs = GE_NAMES("y"),
     .attrs = GE_SCHEMA({{"packing", GE_ATTR_INTS}}),
-    .infer = infer_same,
+    .infer = infer_like_input,
 };
 
 /* The body's parameters take the types of the inputs. */
@@ -206,7 +211,7 @@ static void decompose_chain(const GeNode *chain, GeBuilder *builder, GeValue **r
 
 const GeOp ge_op_Chain = {
     .name = "Chain",
-    .summary = "Element-wise ops, then perhaps a reduction, as one op",
+    .summary = "element-wise ops, then perhaps a reduction, as one op",
     .outputs = GE_NAMES("y"),
     .blocks = GE_NAMES("body"),
     .traits = GE_OP_MANY_INPUTS | GE_OP_FUSED,

@@ -41,6 +41,11 @@ typedef enum GeErrorCode {
   GE_ERROR_FORMAT = 8,      /* a file whose contents are wrong */
   GE_ERROR_LIMIT = 9,       /* past a stated limit, or out of memory */
   GE_ERROR_RUN = 10,        /* a kernel refused its data */
+  GE_ERROR_STATE = 11,      /* a variable that is not initialised, or a queue that is closed */
+  GE_ERROR_END_OF_DATA = 12,
+  GE_ERROR_CANCELLED = 13,
+  GE_ERROR_DEADLINE = 14,
+  GE_ERROR_STREAMS = 15, /* a lost activation, a deadlock, or an edge that nothing orders */
 } GeErrorCode;
 
 /* Sets `error` and returns false, so that `return ge_fail(...)` ends a function. */

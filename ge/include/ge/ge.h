@@ -4,4 +4,6 @@
 #include <ge/formats.h>
 #include <ge/ops.h>
 #include <ge/pass.h>
+#include <ge/run.h>
 #include <ge/session.h>
+#include <ge/state.h>

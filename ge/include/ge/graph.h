@@ -78,6 +78,14 @@ GE_MUST_CHECK bool ge_graph_set_output_dtype(GeGraph *graph, const char *name, G
 GeNode *ge_block_add_node(GeBlock *block, const char *name, const GeOp *op);
 /* The same, but a name that is taken gets a number after it. */
 GeNode *ge_block_add_node_like(GeBlock *block, const char *name, const GeOp *op);
+/* Moves every node of `from`, and what they require of their sizes, as ge_node_move does. */
+void ge_block_move_all(GeBlock *from, GeBlock *to, GeNode *before);
+/* Removes every node, and forgets what they required. */
+void ge_block_clear(GeBlock *block);
+/* Whether its nodes require something of their sizes that only a run can check. */
+bool ge_block_has_requirements(const GeBlock *block);
+/* Its Data nodes, in order. The array is the caller's; the nodes are not. */
+GPtrArray *ge_block_parameters(const GeBlock *block);
 GeNode *ge_block_first(const GeBlock *block);
 GeNode *ge_block_last(const GeBlock *block);
 /* NULL for the root. */
@@ -117,6 +125,17 @@ void ge_node_set_engine(GeNode *node, const GeEngine *engine);
 void ge_node_rename(GeNode *node, const char *name);
 /* To just before `before`, or to the end of `block` if that is NULL. */
 void ge_node_move(GeNode *node, GeBlock *block, GeNode *before);
+/* Adds a copy of it, with its blocks, at the end of `block`. `copies` maps nodes and values to
+ * their copies, and gains the new ones. An input that it does not map is read as it is; such a
+ * control input is left out. Values' names are not copied. */
+GeNode *ge_node_clone(const GeNode *node, GeBlock *block, GHashTable *copies);
+/* Whether it, or a node in its blocks, is stateful. */
+bool ge_node_has_effects(const GeNode *node);
+/* The node of `block` that is `node` or holds it; NULL if `node` lies outside the block. */
+GeNode *ge_node_within(const GeNode *node, const GeBlock *block);
+/* Appends, perhaps more than once, the nodes of its own block that must run before it: its
+ * producers, its control inputs, and the producers of what its blocks read from there. */
+void ge_node_append_predecessors(const GeNode *node, GPtrArray *predecessors);
 /* Disconnects it from everything, and removes its blocks. */
 void ge_node_remove(GeNode *node);
 /* Removes it if nothing needs it, and likewise its producers. */
@@ -163,6 +182,15 @@ const GeAttr *ge_node_attr(const GeNode *node, const char *name);
 
 /* The names of the user's nodes that a rewritten node stands for, as GE_ATTR_STRINGS. */
 #define GE_INFO_FUSED_NAMES "fused_names"
+
+/* The label of the stream that a node runs on, as GE_ATTR_STRING. */
+#define GE_INFO_STREAM "stream"
+/* GE_ATTR_BOOL. The producer of this node's input 0 may run a step ahead of it. */
+#define GE_INFO_INPUT_LOOP "input_loop"
+
+/* "" for the main stream. */
+const char *ge_node_stream(const GeNode *node);
+void ge_node_set_stream(GeNode *node, const char *label);
 
 void ge_node_set_info(GeNode *node, GeAttr info);
 const GeAttr *ge_node_info(const GeNode *node, const char *key);

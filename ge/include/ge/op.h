@@ -13,6 +13,8 @@ typedef enum GeOpTraits {
   GE_OP_STATEFUL = 1 << 3,     /* never folded, merged, rewritten or removed */
   GE_OP_STRUCTURAL = 1 << 4,   /* the executor handles it; no engine is asked */
   GE_OP_FUSED = 1 << 5,        /* its block is the body of one kernel, which passes leave alone */
+  GE_OP_BACK_EDGE = 1 << 6,    /* its readers may come before it, closing a cycle */
+  GE_OP_CHECKS_DATA = 1 << 7,  /* its kernel may refuse its data, so it never runs on speculation */
 } GeOpTraits;
 
 typedef struct GeAttrSpec {
@@ -32,6 +34,7 @@ struct GeOp {
   const char *summary;
   const char *const *inputs;
   int optional_inputs; /* how many of the last named inputs may be left unconnected */
+  int variable_inputs; /* how many of the first are variables; then it is stateful */
   const char *const *outputs;
   const char *const *blocks;
   const GeAttrSpec *attrs;

@@ -18,6 +18,25 @@ GE_BEGIN_DECLS
   X(Copy)       /* (x): x, in a buffer of its own */                                               \
   X(Pack)       /* (x) {packing}: x, in a form that only the engine that asked for it can read */  \
   X(Chain)      /* (x...), block "body": element-wise ops, then perhaps a reduction, as one op */  \
+  /* Control flow; docs/control-flow.md has the details */                                         \
+  X(If)         /* (condition), blocks "then_branch" and "else_branch" */                          \
+  X(While)      /* (trips?, go?, carried...) to (carried..., scans...), block "body":              \
+                 * (trip, carried...) to (go, carried..., scans...) */                             \
+  X(Fail)       /* {message}: fails the run. A branch that holds one needs no NetOutput */         \
+  /* State. An op that writes a variable gives that variable as its output. */                     \
+  X(Variable)   /* {name, dtype, shape}: any input but a variable input reads it there and then */ \
+  X(ReadVariable) X(IsInitialized) /* (variable) */                                                \
+  X(Assign) X(AssignAdd) X(AssignSub) /* (variable, value) */                                      \
+  X(IteratorGetNext) /* {queue}: the tensors of the next batch */                                  \
+  X(Enqueue)    /* (values...) {queue} */                                                          \
+  X(Prefetch)   /* {queue}: waits for a batch and reserves it */                                   \
+  /* Streams */                                                                                    \
+  X(StreamSwitch) /* (a, b?) {condition, activates}: if so, starts a stream and leaves its own */  \
+  X(StreamActive) /* {activates, loop}: starts streams from the top */                             \
+  X(Send) X(Recv) /* {event} */                                                                    \
+  /* What blocks are lowered to */                                                                 \
+  X(Buffer) X(Carry) X(Append) X(Count) X(ReadShape) X(Guard)                                      \
+  X(Transfer)   /* (x): x, in another memory */                                                    \
   /* Views */                                                                                      \
   X(Identity)                                                                                      \
   X(Reshape)    /* {shape<-1, allowzero} */                                                        \
@@ -59,6 +78,15 @@ GE_FUNCTIONS(GE_DECLARE_FUNCTION_OP)
 
 /* Whether an engine runs the node: it is neither a view nor structural. */
 bool ge_node_needs_engine(const GeNode *node);
+
+/* The inputs of a While. */
+enum { GE_WHILE_TRIPS, GE_WHILE_GO, GE_WHILE_CARRIED };
+/* Whether it is one element that is known to be true. */
+bool ge_value_is_true(const GeValue *value);
+
+/* The name of the session's variable that a Variable node stands for. */
+const char *ge_variable_name(const GeNode *variable);
+bool ge_op_writes_variables(const GeOp *op);
 
 /* The op of an element-wise function. */
 const GeOp *ge_function_op(GeFunction function);

@@ -38,7 +38,8 @@ GE_MUST_CHECK bool ge_session_build_graph(GeSession *session, uint32_t id, const
 /* Reads the feeds in place. `outputs` has an entry for each output of the graph. Where it is NULL,
  * the caller gets a new tensor. Otherwise the result is written straight into that tensor, which
  * must have the result's type and overlap no input or other output. After a failure, the entries
- * that were NULL still are. */
+ * that were NULL still are. If a queue's data ends before one step, that is GE_ERROR_END_OF_DATA.
+ */
 GE_MUST_CHECK bool ge_session_run_graph(GeSession *session, uint32_t id, const GeFeed *feeds,
                                         int feed_count, GeTensor **outputs, int output_count,
                                         GError **error);
@@ -51,6 +52,11 @@ typedef void (*GeTraceFunc)(const GeNode *node, int64_t start, int64_t end, void
 GE_MUST_CHECK bool ge_session_trace_graph(GeSession *session, uint32_t id, const GeFeed *feeds,
                                           int feed_count, GeTensor **outputs, int output_count,
                                           GeTraceFunc trace, void *data, GError **error);
+
+/* Runs one pass of the environment on the caller's graph, which it changes, with the session's
+ * engines and variables. `options` are a graph's. `changed` may be NULL. */
+GE_MUST_CHECK bool ge_session_run_pass(GeSession *session, const char *pass, GeGraph *graph,
+                                       const char *const *options, bool *changed, GError **error);
 
 /* The graph as its latest compilation left it; NULL if there has been none. The session owns it
  * until the graph is removed. */
