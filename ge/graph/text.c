@@ -4,6 +4,7 @@
 
 #include "graph/attr.h"
 #include "graph/ir.h"
+#include "graph/size_table.h"
 
 /* A name that could be taken for punctuation, or break the line, is quoted. */
 static void print_name(const char *name, GString *text) {
@@ -42,14 +43,13 @@ static void print_attrs(const GeNode *node, const AttrList *list, const char *op
   if (list->count) g_string_append_c(text, '}');
 }
 
-static void print_storage(GeValue *value, GString *text) {
+static void print_storage(const GeValue *value, GeSizes *sizes, GString *text) {
   const GeStorage *storage = &value->storage;
-  const GeSizes *sizes = value->node->graph->sizes;
   GeSize next = 1;
   bool row_major = true;
   for (int i = value->type.rank - 1; i >= 0 && row_major; i--) {
     row_major = value->type.dims[i] == 1 || storage->strides[i] == next;
-    next = ge_size_mul(value->node->graph->sizes, next, value->type.dims[i]);
+    next = ge_size_mul(sizes, next, value->type.dims[i]);
   }
   if (!row_major) {
     g_string_append(text, " strides");
@@ -63,7 +63,7 @@ static void print_storage(GeValue *value, GString *text) {
   }
 }
 
-static void print_block(const GeBlock *block, GString *text) {
+static void print_block(const GeBlock *block, GeSizes *sizes, GString *text) {
   int indent = 4 * block->depth + 2;
   for (const GeNode *node = block->first; node; node = node->next) {
     g_string_append_printf(text, "%*s", indent, "");
@@ -72,16 +72,16 @@ static void print_block(const GeBlock *block, GString *text) {
     print_edges(node, text);
     print_attrs(node, &node->attrs, " {", text);
     for (int i = 0; i < node->outputs.count && node->outputs.at[i]->type.rank >= 0; i++) {
-      g_autofree char *type = ge_type_to_text(&node->outputs.at[i]->type, node->graph->sizes);
+      g_autofree char *type = ge_type_to_text(&node->outputs.at[i]->type, sizes);
       g_string_append_printf(text, "%s%s", i ? ", " : " : ", type);
-      if (node->outputs.at[i]->storage.base) print_storage(node->outputs.at[i], text);
+      if (node->outputs.at[i]->storage.base) print_storage(node->outputs.at[i], sizes, text);
     }
     if (node->engine) g_string_append_printf(text, " on %s", node->engine->name);
     print_attrs(node, &node->info, " info{", text);
     g_string_append_c(text, '\n');
     for (int i = 0; i < node->blocks.count; i++) {
       g_string_append_printf(text, "%*s%s:\n", indent + 2, "", node->op->blocks[i]);
-      print_block(node->blocks.at[i], text);
+      print_block(node->blocks.at[i], sizes, text);
     }
   }
 }
@@ -90,6 +90,9 @@ char *ge_graph_to_text(const GeGraph *graph) {
   GString *text = g_string_new("graph ");
   print_name(graph->name, text);
   g_string_append(text, ":\n");
-  print_block(&graph->root, text);
+  /* Comparing strides makes new sizes, and the table of a graph that runs must not grow. */
+  GeSizes *sizes = sizes_copy(graph->sizes);
+  print_block(&graph->root, sizes, text);
+  sizes_free(sizes);
   return g_string_free(text, FALSE);
 }
