@@ -26,6 +26,8 @@ void arena_clear(Arena *arena);
 #define LIST_APPEND(arena, list, item)                                                           \
   ((list).at = arena_make_room(arena, (list).at, sizeof *(list).at, (list).count, &(list).room), \
    (list).at[(list).count++] = (item))
+/* Of a list of pointers; NULL if there is no such item. */
+#define LIST_GET(list, index) ((index) >= 0 && (index) < (list).count ? (list).at[index] : NULL)
 
 /* Returns `items`, or a larger copy, with room for one more. */
 void *arena_make_room(Arena *arena, void *items, size_t item_size, int count, int *room);

@@ -51,6 +51,7 @@ int ge_node_first_free_input(GeNode *node) {
 }
 
 void ge_node_set_input(GeNode *node, int port, GeValue *value) {
+  if (!node_check_editable(node)) return;
   bool open_ended = !node->op || node_has_trait(node, GE_OP_MANY_INPUTS);
   if (port < 0 || port >= node->inputs.count) {
     if (port < 0 || port >= (open_ended ? MAX_PORTS : names_count(node->op->inputs))) {
@@ -59,7 +60,7 @@ void ge_node_set_input(GeNode *node, int port, GeValue *value) {
     }
     grow_inputs(node, port + 1);
   }
-  if (value && (value->node->graph != node->graph || !value->node->parent)) {
+  if (value && !node_is_in(value->node, node->graph)) {
     node_mistake(node, "input %d is not in this graph", port);
     return;
   }
@@ -84,7 +85,7 @@ int ge_node_output_count(const GeNode *node) {
 }
 
 GeValue *ge_node_output(const GeNode *node, int port) {
-  return port >= 0 && port < node->outputs.count ? node->outputs.at[port] : NULL;
+  return LIST_GET(node->outputs, port);
 }
 
 void value_name_port(GeValue *value) {
@@ -126,7 +127,8 @@ static void remove_from(NodeList *list, const GeNode *node) {
 }
 
 void ge_node_add_control_input(GeNode *node, GeNode *earlier) {
-  if (earlier->graph != node->graph || !earlier->parent) {
+  if (!node_check_editable(node)) return;
+  if (!earlier || !node_is_in(earlier, node->graph)) {
     node_mistake(node, "a control input is not in this graph");
     return;
   }
@@ -149,7 +151,7 @@ int ge_node_control_input_count(const GeNode *node) {
 }
 
 GeNode *ge_node_control_input(const GeNode *node, int index) {
-  return node->control_inputs.at[index];
+  return LIST_GET(node->control_inputs, index);
 }
 
 int ge_node_control_output_count(const GeNode *node) {
@@ -157,7 +159,7 @@ int ge_node_control_output_count(const GeNode *node) {
 }
 
 GeNode *ge_node_control_output(const GeNode *node, int index) {
-  return node->control_outputs.at[index];
+  return LIST_GET(node->control_outputs, index);
 }
 
 bool ge_node_has_control_edges(const GeNode *node) {

@@ -60,10 +60,11 @@ int ge_graph_value_id_limit(const GeGraph *graph) {
 }
 
 GeNode *ge_graph_find_node(const GeGraph *graph, const char *name) {
-  return g_hash_table_lookup(graph->nodes_by_name, name);
+  return name ? g_hash_table_lookup(graph->nodes_by_name, name) : NULL;
 }
 
 GeValue *ge_graph_find_value(const GeGraph *graph, const char *name) {
+  if (!name) return NULL;
   GeValue *value = g_hash_table_lookup(graph->values_by_name, name);
   if (value) return value;
   const GeNode *node = ge_graph_find_node(graph, name);

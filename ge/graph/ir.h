@@ -78,6 +78,10 @@ static inline int names_count(const char *const *names) {
   return count;
 }
 
+static inline bool node_is_in(const GeNode *node, const GeGraph *graph) {
+  return node->graph == graph && node->parent;
+}
+
 static inline bool node_has_trait(const GeNode *node, GeOpTraits trait) {
   return node->op && (node->op->traits & trait);
 }
@@ -87,6 +91,10 @@ char *node_blame_text(const GeNode *node);
 /* NULL if the op has no such attribute. */
 const GeAttrSpec *op_find_attr(const GeOp *op, const char *name);
 void node_mistake(GeNode *node, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* False, with a mistake, once it is removed. */
+bool node_check_editable(GeNode *node);
+/* Puts the attributes that were set before the op through its schema. */
+void node_recheck_attrs(GeNode *node);
 void value_name_port(GeValue *value);
 void node_release_attrs(GeNode *node);
 /* Links the nodes of a block, all of which are given, in this order. */

@@ -26,6 +26,11 @@ static void check_name_is_free(GeGraph *graph, const char *name) {
   }
 }
 
+bool node_check_editable(GeNode *node) {
+  if (!node->parent) node_mistake(node, "has been removed");
+  return node->parent;
+}
+
 static void unlink_node(GeNode *node) {
   if (!node->parent) return;
   *(node->previous ? &node->previous->next : &node->parent->first) = node->next;
@@ -48,6 +53,7 @@ GeNode *ge_block_add_node_like(GeBlock *block, const char *name, const GeOp *op)
   take_name(node, name && *name ? name : op ? op->name : "node");
   link_node(node, block, NULL);
   if (op) ge_node_set_op(node, op);
+  if (block->owner && !node_check_editable(block->owner)) ge_node_remove(node);
   return node;
 }
 
@@ -58,12 +64,14 @@ GeNode *ge_block_add_node(GeBlock *block, const char *name, const GeOp *op) {
 
 void ge_node_set_op(GeNode *node, const GeOp *op) {
   Arena *arena = &node->graph->arena;
+  if (!op || !node_check_editable(node)) return;
   if (node->op) {
     node_mistake(node, "is already defined, as %s", node->op->name);
     return;
   }
   node->op = op;
   node->place = node->graph->place;
+  node_recheck_attrs(node);
   int ports = names_count(op->inputs);
   if (ports > node->inputs.count) ge_node_set_input(node, ports - 1, NULL);
   ge_node_grow_outputs(node, names_count(op->outputs));
@@ -78,6 +86,11 @@ void ge_node_set_op(GeNode *node, const GeOp *op) {
 }
 
 void ge_node_rename(GeNode *node, const char *name) {
+  if (!node_check_editable(node)) return;
+  if (!name || !*name) {
+    node_mistake(node, "needs a name");
+    return;
+  }
   g_hash_table_remove(node->graph->nodes_by_name, node->name);
   check_name_is_free(node->graph, name);
   take_name(node, name);
@@ -93,11 +106,22 @@ static void set_depths(GeNode *node) {
   }
 }
 
-void ge_node_move(GeNode *node, GeBlock *block, GeNode *before) {
-  if (before == node) return;
+/* NULL if it can. */
+static const char *why_not_move(const GeNode *node, const GeBlock *block, const GeNode *before) {
+  if (block->graph != node->graph) return "into another graph";
+  if (before && before->parent != block) return "before a node that is not in that block";
   for (const GeNode *owner = block->owner; owner; owner = owner->parent->owner) {
-    if (owner != node) continue;
-    node_mistake(node, "cannot move into its own block");
+    if (owner == node) return "into its own block";
+    if (!owner->parent) return "into a block that has been removed";
+  }
+  return NULL;
+}
+
+void ge_node_move(GeNode *node, GeBlock *block, GeNode *before) {
+  if (before == node || !node_check_editable(node)) return;
+  const char *obstacle = why_not_move(node, block, before);
+  if (obstacle) {
+    node_mistake(node, "cannot move %s", obstacle);
     return;
   }
   unlink_node(node);

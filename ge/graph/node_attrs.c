@@ -34,16 +34,23 @@ static void put(GeNode *node, AttrList *list, const GeAttr *attr, const char *na
   list->at[at] = kept;
 }
 
-static bool check_value(GeNode *node, const GeAttr *attr) {
-  bool valid = attr->name && attr->kind > GE_ATTR_NONE && attr->kind <= GE_ATTR_STRINGS &&
-               attr->count >= 0 && (attr->kind != GE_ATTR_STRING || attr->s) &&
-               (attr->kind != GE_ATTR_TENSOR || attr->tensor);
-  for (int i = 0; valid && i < attr->count; i++) {
-    if (attr->kind == GE_ATTR_SIZES) valid = ge_size_is_valid(ge_node_sizes(node), attr->ints[i]);
-    if (attr->kind == GE_ATTR_STRINGS) valid = attr->strings[i];
+static bool is_well_formed(const GeAttr *attr, const GeSizes *sizes) {
+  if (!attr->name || attr->kind <= GE_ATTR_NONE || attr->kind > GE_ATTR_STRINGS) return false;
+  if (attr->kind == GE_ATTR_STRING && !attr->s) return false;
+  if (attr->kind == GE_ATTR_TENSOR && !attr->tensor) return false;
+  if (attr->count == 0) return true;
+  if (attr->count < 0 || attr->kind < GE_ATTR_INTS || !attr->ints) return false;
+  for (int i = 0; i < attr->count; i++) {
+    if (attr->kind == GE_ATTR_SIZES && !ge_size_is_valid(sizes, attr->ints[i])) return false;
+    if (attr->kind == GE_ATTR_STRINGS && !attr->strings[i]) return false;
   }
-  if (!valid) node_mistake(node, "'%s' has no valid value", attr->name ? attr->name : "");
-  return valid;
+  return true;
+}
+
+static bool check_value(GeNode *node, const GeAttr *attr) {
+  if (is_well_formed(attr, ge_node_sizes(node))) return node_check_editable(node);
+  node_mistake(node, "'%s' has no valid value", attr->name ? attr->name : "");
+  return false;
 }
 
 static void report_unknown(GeNode *node, const char *name) {
@@ -72,6 +79,15 @@ void ge_node_set_attr(GeNode *node, GeAttr attr) {
     node_mistake(node, "attribute '%s' is '%s'; expected one of %s", attr.name, attr.s, choices);
   } else {
     put(node, &node->attrs, &attr, spec->fallback.name);
+  }
+}
+
+void node_recheck_attrs(GeNode *node) {
+  AttrList unchecked = node->attrs;
+  node->attrs = (AttrList){0};
+  for (int i = 0; i < unchecked.count; i++) {
+    ge_node_set_attr(node, unchecked.at[i]);
+    attr_release(&unchecked.at[i]);
   }
 }
 
@@ -107,5 +123,5 @@ int ge_node_info_count(const GeNode *node) {
 }
 
 const GeAttr *ge_node_info_at(const GeNode *node, int index) {
-  return &node->info.at[index];
+  return index >= 0 && index < node->info.count ? &node->info.at[index] : NULL;
 }

@@ -84,6 +84,7 @@ GeTensor *ge_tensor_new(const GeType *type, GError **error) {
 }
 
 GeTensor *ge_tensor_new_copy(const GeType *type, const void *data, GError **error) {
+  if (!data) return ge_tensor_wrap(type, NULL, NULL, NULL, error); /* right only if it is empty */
   GeTensor *tensor = ge_tensor_new(type, error);
   if (tensor && tensor->count) memcpy(tensor->data, data, ge_tensor_bytes(tensor));
   return tensor;

@@ -32,6 +32,10 @@ static void give_name(GeValue *value, const char *name) {
 
 void ge_value_replace(GeValue *value, GeValue *replacement) {
   if (value == replacement) return;
+  if (!replacement || !node_is_in(replacement->node, value->node->graph)) {
+    node_mistake(value->node, "its replacement is not in this graph");
+    return;
+  }
   for (GeUse *use = value->uses, *next; use; use = next) {
     next = use->next;
     if (use->node != replacement->node) ge_node_set_input(use->node, use->port, replacement);
@@ -43,6 +47,11 @@ void ge_value_replace(GeValue *value, GeValue *replacement) {
 
 void ge_value_add_name(GeValue *value, const char *name) {
   GeGraph *graph = value->node->graph;
+  if (!node_check_editable(value->node)) return;
+  if (!name || !*name) {
+    node_mistake(value->node, "a value's name cannot be empty");
+    return;
+  }
   const GeValue *holder = g_hash_table_lookup(graph->values_by_name, name);
   if (!holder) {
     give_name(value, arena_string(&graph->arena, name));
@@ -56,7 +65,7 @@ int ge_value_name_count(const GeValue *value) {
 }
 
 const char *ge_value_name_at(const GeValue *value, int index) {
-  return value->names.at[index];
+  return LIST_GET(value->names, index);
 }
 
 const char *ge_value_name(const GeValue *value) {

@@ -44,14 +44,6 @@ static bool verify_control_inputs(const GeNode *node, GError **error) {
 }
 
 static bool verify_attrs(const GeNode *node, GError **error) {
-  for (int i = 0; i < node->attrs.count; i++) { /* some may have been set before the op was */
-    const GeAttr *attr = &node->attrs.at[i];
-    const GeAttrSpec *spec = op_find_attr(node->op, attr->name);
-    if (!spec || spec->fallback.kind != attr->kind) {
-      return ge_fail(error, GE_ERROR_GRAPH, "has no attribute '%s' of kind %s", attr->name,
-                     ge_attr_kind_name(attr->kind));
-    }
-  }
   for (const GeAttrSpec *spec = node->op->attrs; spec && spec->fallback.kind; spec++) {
     if (!spec->required || ge_node_has_attr(node, spec->fallback.name)) continue;
     if (spec->from_input && ge_node_input(node, spec->from_input)) continue;

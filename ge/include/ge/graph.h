@@ -4,7 +4,8 @@
  * graph is freed. One thread at a time may use a graph.
  *
  * Edits return no errors. The first mistake sticks to the graph, with its place, and
- * ge_graph_verify reports it; so does a session that is given the graph. */
+ * ge_graph_verify reports it; so does a session that is given the graph. A look-up by a name or
+ * index that does not exist gives NULL. */
 #pragma once
 
 #include <ge/attr.h>
