@@ -86,6 +86,10 @@ static inline bool node_has_trait(const GeNode *node, GeOpTraits trait) {
   return node->op && (node->op->traits & trait);
 }
 
+static inline bool node_is_fused_part(const GeNode *node) {
+  return node->parent->owner && node_has_trait(node->parent->owner, GE_OP_FUSED);
+}
+
 /* As in "net.c:3: node 'y' (Add): ". The caller frees it. */
 char *node_blame_text(const GeNode *node);
 /* NULL if the op has no such attribute. */

@@ -14,8 +14,7 @@ bool requirement_check(const Requirement *requirement, int64_t a, int64_t b, GEr
 }
 
 GeBlock *requirements_home(const GeNode *node) {
-  const GeNode *owner = node->parent->owner;
-  return owner && node_has_trait(owner, GE_OP_FUSED) ? owner->parent : node->parent;
+  return node_is_fused_part(node) ? node->parent->owner->parent : node->parent;
 }
 
 void requirement_add(GeBlock *block, Requirement requirement) {

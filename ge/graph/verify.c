@@ -24,6 +24,10 @@ static bool verify_inputs(const GeNode *node, GError **error) {
       return ge_fail(error, GE_ERROR_GRAPH, "input %d reads '%s', which lies inside another block",
                      port, ge_value_name(value));
     }
+    if (value && value->node->parent != node->parent && node_is_fused_part(node)) {
+      return ge_fail(error, GE_ERROR_GRAPH, "input %d reads '%s', from outside its fused body",
+                     port, ge_value_name(value));
+    }
   }
   return true;
 }

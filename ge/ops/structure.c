@@ -190,8 +190,9 @@ static void decompose_chain(const GeNode *chain, GeBuilder *builder, GeValue **r
   int parameter = 0;
   GE_FOR_EACH_NODE(node, ge_node_block(chain, "body")) {
     const GeOp *op = ge_node_op(node);
-    GeValue *inputs[3] = {NULL}, *value = NULL;
-    int count = MIN(ge_node_input_count(node), (int)G_N_ELEMENTS(inputs));
+    int count = ge_node_input_count(node);
+    g_autofree GeValue **inputs = g_new0(GeValue *, count + 1);
+    GeValue *value = NULL;
     for (int i = 0; i < count; i++)
       inputs[i] = g_hash_table_lookup(outside, ge_node_input(node, i));
     if (op == &ge_op_NetOutput) {
