@@ -30,6 +30,22 @@ static GeNode *find_input(const GeGraph *graph, const char *name, GError **error
   return NULL;
 }
 
+static bool check_dtype(GeDtype dtype, GError **error) {
+  return (unsigned)dtype < GE_DTYPE_COUNT ||
+         ge_fail(error, GE_ERROR_ARGUMENT, "there is no element type %d", (int)dtype);
+}
+
+static bool check_shape(const GeGraph *graph, const GeSize *dims, int rank, GError **error) {
+  bool valid = rank >= 0 && rank <= GE_MAX_RANK;
+  for (int i = 0; valid && i < rank; i++) {
+    valid =
+        ge_size_is_valid(graph->sizes, dims[i]) && (dims[i] >= -1 || !ge_size_is_constant(dims[i]));
+  }
+  return valid ||
+         ge_fail(error, GE_ERROR_ARGUMENT,
+                 "a shape needs at most %d sizes, each 0 or more, -1 or a symbol", GE_MAX_RANK);
+}
+
 static GeValue *add_cast(GeValue *value, GeDtype dtype) {
   g_autofree char *name = g_strconcat(value->node->name, "/Cast", NULL);
   GeNode *cast = ge_block_add_node_like(value->node->parent, name, &ge_op_Cast);
@@ -40,7 +56,7 @@ static GeValue *add_cast(GeValue *value, GeDtype dtype) {
 
 bool ge_graph_set_input_dtype(GeGraph *graph, const char *name, GeDtype dtype, GError **error) {
   GeNode *data = find_input(graph, name, error);
-  if (!data) return false;
+  if (!data || !check_dtype(dtype, error)) return false;
   GeDtype own = ge_data_type(data).dtype;
   if (own == dtype) return true;
   if (ge_node_has_attr(data, "default")) {
@@ -56,8 +72,9 @@ bool ge_graph_set_input_dtype(GeGraph *graph, const char *name, GeDtype dtype, G
 bool ge_graph_set_input_shape(GeGraph *graph, const char *name, const GeSize *dims, int rank,
                               GError **error) {
   GeNode *data = find_input(graph, name, error);
-  if (data) ge_node_set_attr(data, ge_attr_sizes("shape", dims, rank));
-  return data && ge_graph_check_edits(graph, error);
+  if (!data || !check_shape(graph, dims, rank, error)) return false;
+  ge_node_set_attr(data, ge_attr_sizes("shape", dims, rank));
+  return ge_graph_check_edits(graph, error);
 }
 
 static bool is_sink(const GeNode *node) {
@@ -151,7 +168,7 @@ bool ge_graph_remove_output(GeGraph *graph, const char *name, GError **error) {
 
 bool ge_graph_set_output_dtype(GeGraph *graph, const char *name, GeDtype dtype, GError **error) {
   int port = find_output(graph, name, error);
-  if (port < 0) return false;
+  if (port < 0 || !check_dtype(dtype, error)) return false;
   GeNode *net = ge_graph_ensure_outputs(graph);
   GeValue *value = ge_node_input(net, port);
   if (value) ge_node_set_input(net, port, add_cast(value, dtype));
