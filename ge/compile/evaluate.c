@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "graph/error.h"
 #include "graph/memory.h"
 #include "graph/size_table.h"
 
@@ -26,8 +27,7 @@ GeView storage_view(const GeValue *value, const GeStorage *storage, const int64_
 bool kernels_compile(const GePassContext *context, const GeEngine *engine,
                      const GeNode *const *nodes, int count, GeKernel *kernels, GError **error) {
   if (!engine->compile(ge_pass_engine_state(context, engine), nodes, count, kernels, error)) {
-    g_prefix_error(error, "engine '%s': ", engine->name);
-    return false;
+    return error_add_context(error, "engine '%s': ", engine->name);
   }
   for (int i = 0; i < count; i++) {
     if (kernels[i].run) continue;

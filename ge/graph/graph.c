@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "graph/attr.h"
+#include "graph/error.h"
 #include "graph/ir.h"
 #include "graph/size_table.h"
 
@@ -122,7 +123,6 @@ char *node_blame_text(const GeNode *node) {
 }
 
 bool ge_node_blame(const GeNode *node, GError **error) {
-  g_autofree char *text = error ? node_blame_text(node) : NULL;
-  g_prefix_error(error, "%s", text);
-  return false;
+  g_autofree char *text = node_blame_text(node);
+  return error_add_context(error, "%s", text);
 }
