@@ -1,6 +1,7 @@
 #include <ge/session.h>
 #include <pthread.h>
 
+#include "graph/error.h"
 #include "runtime/options.h"
 #include "runtime/program.h"
 #include "runtime/workers.h"
@@ -71,8 +72,7 @@ static bool open_engine(GeSession *session, const GeEngine *engine, GHashTable *
   void *state = NULL;
   if (!g_hash_table_lookup_extended(session->engine_states, engine, NULL, &state)) {
     if (engine->open && !engine->open(engine, session->options, &state, error)) {
-      g_prefix_error(error, "engine '%s': ", engine->name);
-      return false;
+      return error_add_context(error, "engine '%s': ", engine->name);
     }
     g_hash_table_insert(session->engine_states, (gpointer)engine, state);
   }
