@@ -87,10 +87,21 @@ GeValue *ge_emit_reshape(GeBuilder *builder, GeValue *value, const GeSize *dims,
                  ge_attr_bool("allowzero", true));
 }
 
+static bool is_read_by_emitted(const GeBuilder *builder, const GeValue *value) {
+  for (const GeUse *use = value->uses; use; use = use->next) {
+    if (use->node->id >= builder->first_id) return true;
+  }
+  return false;
+}
+
 bool ge_builder_check(GeBuilder *builder, GeValue *const *results, GError **error) {
-  for (int i = 0; i < builder->anchor->outputs.count; i++) {
-    if (!results[i])
+  const GeNode *anchor = builder->anchor;
+  for (int i = 0; i < anchor->outputs.count; i++) {
+    if (!results[i]) {
       ge_fail(ge_builder_error(builder), GE_ERROR_GRAPH, "output %d has no value", i);
+    } else if (results[i]->node == anchor || is_read_by_emitted(builder, anchor->outputs.at[i])) {
+      ge_fail(ge_builder_error(builder), GE_ERROR_GRAPH, "the replacement reads what it replaces");
+    }
   }
   if (builder->error) g_propagate_error(error, g_error_copy(builder->error));
   return !builder->error;
@@ -168,6 +179,11 @@ bool ge_builder_commit(GeBuilder *builder, GeValue *const *results, GError **err
 }
 
 GPtrArray *ge_node_decompose(GeNode *node, GError **error) {
+  if (!node->op || !node->op->decompose) {
+    ge_fail(error, GE_ERROR_UNSUPPORTED, "the op has no decomposition");
+    ge_node_blame(node, error);
+    return NULL;
+  }
   g_autoptr(GeBuilder) builder = ge_builder_new(node);
   g_autofree GeValue **results = g_new0(GeValue *, node->outputs.count + 1);
   node->op->decompose(node, builder, results);

@@ -36,8 +36,8 @@ bool ge_builder_failed(const GeBuilder *builder);
 /* The nodes emitted so far, in order. The builder owns the array. */
 const GPtrArray *ge_builder_nodes(const GeBuilder *builder);
 
-/* Reports the builder's error, or a NULL among `results`, which has one per output of the anchor.
- */
+/* Reports the builder's error, a NULL among `results`, which has one per output of the anchor, or
+ * a replacement that depends on the anchor. */
 GE_MUST_CHECK bool ge_builder_check(GeBuilder *builder, GeValue *const *results, GError **error);
 
 /* What the emitted nodes require of their sizes becomes the anchor's, and stays if they go. */
