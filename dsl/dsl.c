@@ -134,14 +134,25 @@ const GeDslAfterNode *ge_dsl_node(GeDsl *dsl, const char *place, const char *nam
 
 void ge_dsl_end_chain(G_GNUC_UNUSED const GeDslAfterNode *end) {}
 
+/* A node whose types are not to be had stays unknown, which rules can cope with. An input that
+ * becomes an attribute is pruned, or as a sink it would become an output. */
+static void try_to_infer(GeNode *node) {
+  g_autoptr(GPtrArray) producers = g_ptr_array_new();
+  for (int port = 0; port < ge_node_input_count(node); port++) {
+    const GeValue *input = ge_node_input(node, port);
+    if (input) g_ptr_array_add(producers, ge_value_node(input));
+  }
+  G_GNUC_UNUSED bool inferred = ge_node_infer(node, NULL);
+  for (guint i = 0; i < producers->len; i++) ge_node_prune(producers->pdata[i]);
+}
+
 int ge_rewrite(GeGraph *graph, GeRuleFunc rule) {
   g_autoptr(GError) error = NULL;
   int count = -1;
   if (ge_graph_verify(graph, &error) && ge_graph_sort(graph, &error)) {
     g_autoptr(GPtrArray) nodes = ge_graph_nodes(graph, false);
-    /* A node whose types are not to be had stays unknown, which rules can cope with. */
     for (guint i = 0; i < nodes->len; i++) {
-      G_GNUC_UNUSED bool inferred = ge_node_infer(nodes->pdata[i], NULL);
+      if (ge_node_parent(nodes->pdata[i])) try_to_infer(nodes->pdata[i]);
     }
     count = ge_graph_rewrite(graph, (GeRuleFunc[]){rule, NULL}, NULL, NULL, &error);
   }

@@ -92,16 +92,22 @@ static bool is_in_match(const GeMatch *match, const GeNode *node) {
   return false;
 }
 
-/* A node that computes must vanish with the match. Constants and views may stay for others. */
+/* A node that computes must vanish with the match, and so must a view that would keep it alive.
+ * Constants and other views may stay for their other readers. */
+static bool must_vanish(const GeMatch *match, const GeNode *node) {
+  if (!is_in_match(match, node)) return false;
+  const GeValue *viewed = ge_node_input(node, 0);
+  return ge_node_needs_engine(node) || (viewed && must_vanish(match, viewed->node));
+}
+
 static bool hides_nothing(const GeMatch *match) {
   for (const GeNode *pattern = match->rule->pattern->root.first; pattern; pattern = pattern->next) {
     const GeNode *node = match_node_of(match, pattern);
     const Bound *bound = &match->bound[pattern->id];
     if (!match->rule->wanted[pattern->id].ops && bound->known && bound->value) {
-      const GeNode *producer = bound->value->node;
-      if (is_in_match(match, producer) && ge_node_needs_engine(producer)) return false;
+      if (must_vanish(match, bound->value->node)) return false;
     }
-    if (!node || node == match->root || !ge_node_needs_engine(node)) continue;
+    if (!node || node == match->root || !must_vanish(match, node)) continue;
     for (int i = 0; i < node->outputs.count; i++) {
       for (const GeUse *use = node->outputs.at[i]->uses; use; use = use->next) {
         if (!is_in_match(match, use->node)) return false;

@@ -11,6 +11,8 @@ typedef struct Driver {
   void *engine_state;
   GQueue work;
   GHashTable *queued;
+  int count; /* of rewrites so far */
+  int64_t limit;
   GError *error;
 } Driver;
 
@@ -19,7 +21,9 @@ static GeValue *emit_graph(const GeMatch *match, GeBuilder *builder) {
   GeValue **values = g_newa0(GeValue *, graph->node_ids);
   for (const GeNode *node = graph->root.first; node; node = node->next) {
     if (!node->op) {
-      values[node->id] = ge_match_value(match, node->name);
+      const GeNode *whole =
+          match_node_of(match, ge_graph_find_node(match->rule->pattern, node->name));
+      values[node->id] = whole ? ge_node_output(whole, 0) : ge_match_value(match, node->name);
       continue;
     }
     g_autofree GeValue **inputs = g_new0(GeValue *, node->inputs.count + 1);
@@ -74,6 +78,7 @@ static bool replace(const GeMatch *match, void *data) {
   Driver *driver = data;
   const GeRule *rule = match->rule;
   GeValue *old = match->root->outputs.at[0];
+  int first_new_id = match->root->graph->node_ids;
   g_autoptr(GeBuilder) builder = ge_builder_new(match->root);
   GeValue *result = rule->build         ? rule->build(match, builder)
                     : rule->replacement ? emit_graph(match, builder)
@@ -85,6 +90,8 @@ static bool replace(const GeMatch *match, void *data) {
       !place_new_nodes(driver, nodes)) {
     return false;
   }
+  /* A root that nothing reads may be an output, which only a new node can stand for. */
+  if (!old->uses && result->node->id < first_new_id) return false;
   for (const GeUse *use = old->uses; use; use = use->next) revisit(driver, use->node);
   for (guint i = nodes->len; i-- > 0;) {
     revisit(driver, nodes->pdata[i]);
@@ -115,6 +122,24 @@ static const GeRule *apply_first(Driver *driver, const GPtrArray *rules, GeNode 
   return NULL;
 }
 
+/* What a rewrite touches is settled before the sweep moves on. True if it is worth repeating. */
+static bool sweep(Driver *driver, const GeGraph *graph, GHashTable *by_op) {
+  g_autoptr(GPtrArray) nodes = ge_graph_nodes(graph, false);
+  int before = driver->count;
+  for (guint next = 0; !driver->error && (driver->work.length || next < nodes->len);) {
+    GeNode *node = driver->work.length ? g_queue_pop_head(&driver->work) : nodes->pdata[next++];
+    if (g_hash_table_size(driver->queued)) g_hash_table_remove(driver->queued, node);
+    if (!node->parent || !node->op) continue;
+    const GeRule *rule = apply_first(driver, g_hash_table_lookup(by_op, node->op->name), node);
+    if (!rule) continue;
+    if (!driver->error && ++driver->count > driver->limit) {
+      ge_fail(&driver->error, GE_ERROR_LIMIT, "it never stops firing, at node '%s'", node->name);
+    }
+    g_prefix_error(&driver->error, "rule '%s': ", rule->pattern->name);
+  }
+  return !driver->error && driver->count > before;
+}
+
 int ge_graph_rewrite(GeGraph *graph, const GeRuleFunc *definitions, const GeEngine *engine,
                      void *engine_state, GError **error) {
   g_autoptr(GPtrArray) rules = g_ptr_array_new_with_free_func((GDestroyNotify)rule_free);
@@ -123,22 +148,12 @@ int ge_graph_rewrite(GeGraph *graph, const GeRuleFunc *definitions, const GeEngi
   if (!index_rules(definitions, rules, by_op, error)) return -1;
 
   g_autoptr(GHashTable) queued = g_hash_table_new(NULL, NULL);
-  g_autoptr(GPtrArray) nodes = ge_graph_nodes(graph, false);
-  Driver driver = {engine, engine_state, G_QUEUE_INIT, queued};
-  int count = 0;
-  /* What a rewrite touches is settled before the sweep moves on. */
-  for (guint next = 0; !driver.error && (driver.work.length || next < nodes->len);) {
-    GeNode *node = driver.work.length ? g_queue_pop_head(&driver.work) : nodes->pdata[next++];
-    if (g_hash_table_size(queued)) g_hash_table_remove(queued, node);
-    if (!node->parent || !node->op) continue;
-    const GeRule *rule = apply_first(&driver, g_hash_table_lookup(by_op, node->op->name), node);
-    if (rule && !driver.error && ++count / MAX_REWRITES_PER_NODE > (int)nodes->len) {
-      ge_fail(&driver.error, GE_ERROR_LIMIT, "it never stops firing, at node '%s'", node->name);
-    }
-    if (rule) g_prefix_error(&driver.error, "rule '%s': ", rule->pattern->name);
-  }
+  Driver driver = {engine, engine_state, G_QUEUE_INIT, queued,
+                   .limit = (int64_t)MAX_REWRITES_PER_NODE * ge_graph_node_count(graph)};
+  /* A rewrite may remove the reader that stood in the way of a match further up. */
+  while (sweep(&driver, graph, by_op)) continue;
   g_queue_clear(&driver.work);
-  if (!driver.error) return count;
+  if (!driver.error) return driver.count;
   g_propagate_error(error, driver.error);
   return -1;
 }
