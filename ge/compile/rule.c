@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "graph/verify.h"
+
 GeGraph *ge_rule_pattern(GeRule *rule, const char *name) {
   if (!rule->pattern) rule->pattern = ge_graph_new(name);
   return rule->pattern;
@@ -33,10 +35,31 @@ static char **wanted_ops(const GeNode *node) {
   return ops;
 }
 
-static bool read_pattern(GeRule *rule, GError **error) {
-  if (!ge_graph_check_edits(rule->pattern, error) || !ge_graph_sort(rule->pattern, error)) {
-    return false;
+/* What the driver would otherwise drop or misread without a word; NULL if there is nothing. */
+static const char *unsupported_part(const GeNode *node) {
+  if (node->control_inputs.count) return "a control edge";
+  if (node->blocks.count) return "a block";
+  for (int i = 0; i < node->attrs.count; i++) {
+    const GeAttr *attr = &node->attrs.at[i];
+    if (attr->kind == GE_ATTR_SIZES && !ge_sizes_all_constant(attr->ints, attr->count))
+      return "a symbol";
   }
+  return NULL;
+}
+
+static bool prepare(GeGraph *graph, GError **error) {
+  if (!ge_graph_check_edits(graph, error)) return false;
+  for (const GeNode *node = graph->root.first; node; node = node->next) {
+    const char *part = unsupported_part(node);
+    if (!part) continue;
+    ge_fail(error, GE_ERROR_GRAPH, "a rule cannot have %s", part);
+    return ge_node_blame(node, error);
+  }
+  return ge_graph_sort(graph, error);
+}
+
+static bool read_pattern(GeRule *rule, GError **error) {
+  if (!prepare(rule->pattern, error)) return false;
   int sinks = 0;
   for (GeNode *node = rule->pattern->root.first; node; node = node->next) {
     Wanted *wanted = &rule->wanted[node->id];
@@ -63,18 +86,23 @@ static bool check_bound(const GeRule *rule, const char *name, GError **error) {
          ge_fail(error, GE_ERROR_GRAPH, "its pattern does not bind '%s'", name);
 }
 
+/* A node that could never be emitted would only keep its rule from firing. */
+static bool check_emittable(const GeNode *node, GError **error) {
+  if (node->outputs.count <= names_count(node->op->outputs)) return node_verify_inputs(node, error);
+  return ge_fail(error, GE_ERROR_GRAPH, "a replacement cannot add outputs to its op's own");
+}
+
 static bool check_replacement(GeRule *rule, GError **error) {
   if (!!rule->replacement + !!rule->replace_with + !!rule->build != 1) {
     return ge_fail(error, GE_ERROR_GRAPH, "it needs exactly one way to replace a match");
   }
   if (rule->replace_with) return check_bound(rule, rule->replace_with, error);
   if (rule->build) return true;
-  if (!ge_graph_check_edits(rule->replacement, error) || !ge_graph_sort(rule->replacement, error)) {
-    return false;
-  }
+  if (!prepare(rule->replacement, error)) return false;
   for (const GeNode *node = rule->replacement->root.first; node; node = node->next) {
     const GeAttr *source = ge_node_info(node, GE_RULE_ATTRS_OF);
     if (!node->op && !check_bound(rule, node->name, error)) return false;
+    if (node->op && !check_emittable(node, error)) return ge_node_blame(node, error);
     if (source && !check_bound(rule, source->s, error)) return false;
   }
   const GeNode *root = ge_graph_find_node(rule->replacement, rule->root->name);

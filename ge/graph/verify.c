@@ -4,7 +4,7 @@
 
 #include "graph/order.h"
 
-static bool verify_inputs(const GeNode *node, GError **error) {
+bool node_verify_inputs(const GeNode *node, GError **error) {
   const GeOp *op = node->op;
   int named = names_count(op->inputs);
   if (node->inputs.count > named && !node_has_trait(node, GE_OP_MANY_INPUTS)) {
@@ -75,7 +75,7 @@ bool node_verify(const GeNode *node, GError **error) {
                      node->inputs.count);
     }
   }
-  return verify_inputs(node, error) && verify_control_inputs(node, error) &&
+  return node_verify_inputs(node, error) && verify_control_inputs(node, error) &&
          verify_attrs(node, error);
 }
 
