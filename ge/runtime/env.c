@@ -2,6 +2,8 @@
 #include <ge/ops.h>
 #include <ge/pass.h>
 
+#include "runtime/options.h"
+
 struct GeEnv {
   GHashTable *ops;
   GPtrArray *passes, *engines, *options;
@@ -93,6 +95,9 @@ bool ge_env_add_engine(GeEnv *env, const GeEngine *engine, GError **error) {
     return false;
   if (!engine->refuse || !engine->compile) {
     return ge_fail(error, GE_ERROR_ARGUMENT, "engine '%s' needs refuse and compile", engine->name);
+  }
+  for (const GeOptionSpec *spec = engine->options; spec && spec->name; spec++) {
+    if (!check_name("option", spec->name, options_find_spec(env, spec->name), error)) return false;
   }
   g_ptr_array_insert(env->engines, 0, (gpointer)engine);
   add_options(env, engine->options);

@@ -1,7 +1,6 @@
 #include "runtime/options.h"
 
 #include <ge/pass.h>
-#include <string.h>
 
 struct GeOptions {
   const GeEnv *env;
@@ -9,10 +8,11 @@ struct GeOptions {
   GHashTable *values;
 };
 
-static const GeOptionSpec *find_spec(const GeEnv *env, const char *name) {
-  const GeOptionSpec *spec;
-  for (int i = 0; (spec = ge_env_option_at(env, i)) && strcmp(spec->name, name) != 0;) i++;
-  return spec;
+const GeOptionSpec *options_find_spec(const GeEnv *env, const char *name) {
+  for (int i = 0;; i++) {
+    const GeOptionSpec *spec = ge_env_option_at(env, i);
+    if (!spec || g_str_equal(spec->name, name)) return spec;
+  }
 }
 
 /* `known` ends in NULL. */
@@ -36,7 +36,7 @@ static bool set(GeOptions *options, const char *setting, GError **error) {
   }
   g_ptr_array_add(names, NULL);
   if (!check_known("option", parts[0], (const char **)names->pdata, error)) return false;
-  const GeOptionSpec *spec = find_spec(options->env, parts[0]);
+  const GeOptionSpec *spec = options_find_spec(options->env, parts[0]);
   if (options->parent && !spec->per_graph) {
     return ge_fail(error, GE_ERROR_ARGUMENT, "option '%s' belongs to the session, not to a graph",
                    spec->name);
@@ -96,7 +96,7 @@ const char *ge_options_get(const GeOptions *options, const char *name) {
     const char *value = g_hash_table_lookup(level->values, name);
     if (value) return value;
   }
-  const GeOptionSpec *spec = options ? find_spec(options->env, name) : NULL;
+  const GeOptionSpec *spec = options ? options_find_spec(options->env, name) : NULL;
   return spec ? spec->fallback : NULL;
 }
 

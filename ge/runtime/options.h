@@ -9,5 +9,8 @@ GeOptions *options_new(const GeEnv *env, const GeOptions *parent, const char *co
 void options_free(GeOptions *options);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GeOptions, options_free)
 
+/* NULL if nothing declares it. */
+const GeOptionSpec *options_find_spec(const GeEnv *env, const char *name);
+
 /* A value with commas, as a list. Free it with g_strfreev. */
 char **options_get_list(const GeOptions *options, const char *name);
