@@ -56,7 +56,8 @@ static inline GeSize ge_size_of(int64_t number) {
 GeSize ge_size_symbol(GeSizes *sizes, const char *name);
 GeSize ge_size_late_symbol(GeSizes *sizes, const char *name);
 
-/* Simplifies as it goes. `kind` is GE_SIZE_ADD or later. */
+/* Simplifies as it goes. `kind` is GE_SIZE_ADD or later. It takes it that a divisor which cancels
+ * is not 0, and that the two sides of a broadcast are equal or one of them is 1. */
 GeSize ge_size_apply(GeSizes *sizes, GeSizeKind kind, GeSize a, GeSize b);
 GeSize ge_size_add(GeSizes *sizes, GeSize a, GeSize b);
 GeSize ge_size_sub(GeSizes *sizes, GeSize a, GeSize b);
