@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "graph/attr.h"
+#include "graph/error.h"
 #include "graph/ir.h"
 #include "graph/size_table.h"
 
@@ -60,10 +61,11 @@ int ge_graph_value_id_limit(const GeGraph *graph) {
 }
 
 GeNode *ge_graph_find_node(const GeGraph *graph, const char *name) {
-  return g_hash_table_lookup(graph->nodes_by_name, name);
+  return name ? g_hash_table_lookup(graph->nodes_by_name, name) : NULL;
 }
 
 GeValue *ge_graph_find_value(const GeGraph *graph, const char *name) {
+  if (!name) return NULL;
   GeValue *value = g_hash_table_lookup(graph->values_by_name, name);
   if (value) return value;
   const GeNode *node = ge_graph_find_node(graph, name);
@@ -121,7 +123,6 @@ char *node_blame_text(const GeNode *node) {
 }
 
 bool ge_node_blame(const GeNode *node, GError **error) {
-  g_autofree char *text = error ? node_blame_text(node) : NULL;
-  g_prefix_error(error, "%s", text);
-  return false;
+  g_autofree char *text = node_blame_text(node);
+  return error_add_context(error, "%s", text);
 }
