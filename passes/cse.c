@@ -43,8 +43,8 @@ static gboolean node_equal(gconstpointer left, gconstpointer right) {
 
 static bool may_merge(const GeNode *node) {
   const GeOp *op = ge_node_op(node);
-  return op != &ge_op_Data && !(op->traits & GE_OP_STATEFUL) && !op->blocks &&
-         ge_node_output_count(node) && !ge_node_has_control_edges(node);
+  return op != &ge_op_Data && op != &ge_op_Variable && !(op->traits & GE_OP_STATEFUL) &&
+         !op->blocks && ge_node_output_count(node) && !ge_node_has_control_edges(node);
 }
 
 GePassResult merge_common_nodes(GeGraph *graph, G_GNUC_UNUSED GePassContext *context,

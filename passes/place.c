@@ -10,15 +10,30 @@ static bool offer(GeNode *node, const GeEngine *engine, GePassContext *context, 
   return !reason;
 }
 
+static bool is_few_integers(const GeValue *value) {
+  int64_t count = ge_type_count(ge_value_type(value));
+  return count >= 0 && count <= GE_MAX_RANK &&
+         ge_dtype_class(ge_value_type(value)->dtype) != GE_REAL;
+}
+
+/* The choice of engines does not bind constants, shape arithmetic, counters and predicates. */
+static bool is_bookkeeping(const GeNode *node) {
+  const GeValue *result = ge_node_output(node, 0);
+  if (!result || ge_value_is_constant(result) || ge_node_op(node) == &ge_op_Shape) return result;
+  bool small = is_few_integers(result);
+  for (int i = 0; small && i < ge_node_input_count(node); i++) {
+    small = !ge_node_input(node, i) || is_few_integers(ge_node_input(node, i));
+  }
+  return small;
+}
+
 static bool offer_to_all(GeNode *node, GePassContext *context, GString *reasons) {
   const GeEngine *engine;
   for (int i = 0; (engine = ge_pass_engine_at(context, i)); i++) {
     if (offer(node, engine, context, reasons)) return true;
   }
-  /* A constant is computed before any run, so the choice of engines does not bind it. */
-  const GeValue *result = ge_node_output(node, 0);
   engine = ge_pass_evaluator(context);
-  return engine && result && ge_value_is_constant(result) && offer(node, engine, context, NULL);
+  return engine && is_bookkeeping(node) && offer(node, engine, context, NULL);
 }
 
 static bool place(GeNode *node, GePassContext *context, int depth, GError **error) {
@@ -39,14 +54,22 @@ static bool place(GeNode *node, GePassContext *context, int depth, GError **erro
   return parts;
 }
 
-bool place_node(GeNode *node, GePassContext *context, GError **error) {
-  return place(node, context, 0, error);
+bool place_copy(GeNode *copy, GePassContext *context, GError **error) {
+  const GeEngine *space = ge_value_storage(ge_node_input(copy, 0))->space, *engine;
+  for (int i = 0; (engine = ge_pass_engine_at(context, i)); i++) {
+    if (space_of(engine) == space && offer(copy, engine, context, NULL)) return true;
+  }
+  engine = ge_pass_evaluator(context);
+  if (!space && engine && offer(copy, engine, context, NULL)) return true;
+  ge_fail(error, GE_ERROR_UNSUPPORTED, "no engine copies within the memory of %s",
+          space ? space->name : "the host");
+  return ge_node_blame(copy, error);
 }
 
 GePassResult place_nodes(GeGraph *graph, GePassContext *context, GError **error) {
   g_autoptr(GPtrArray) nodes = ge_graph_nodes(graph, false);
   for (guint i = 0; i < nodes->len; i++) {
-    if (!place_node(nodes->pdata[i], context, error)) return GE_PASS_FAILED;
+    if (!place(nodes->pdata[i], context, 0, error)) return GE_PASS_FAILED;
   }
   return GE_PASS_CHANGED;
 }

@@ -41,6 +41,7 @@ static Group *group_of_readers(const GeNode *node, Group *const *group_of) {
   }
   /* Whatever is open at some point is in a register or an input there, which bounds both. */
   bool fits = group && ge_node_parent(node) == ge_node_parent(group->root) &&
+              g_str_equal(ge_node_stream(node), ge_node_stream(group->root)) &&
               (int)g_hash_table_size(group->open) + 2 <= MIN(MAX_CHAIN_INPUTS, MAX_REGISTERS) &&
               ge_type_same_shape(ge_value_type(value), group->shape) &&
               ge_value_is_constant(value) == ge_value_is_constant(ge_node_output(group->root, 0));
@@ -70,6 +71,7 @@ static bool make_chain(const Group *group, const GeEngine *engine, GError **erro
   GeBlock *body = ge_node_block(chain, "body");
   ge_node_move(chain, ge_node_parent(root), root);
   ge_node_set_engine(chain, engine);
+  ge_node_set_stream(chain, ge_node_stream(root));
   ge_value_replace(ge_node_output(root, 0), ge_node_output(chain, 0));
 
   g_autoptr(GHashTable) inside = g_hash_table_new(NULL, NULL);

@@ -120,19 +120,35 @@ static bool check_type(const GeValue *old, const GeValue *result, GError **error
   return ge_fail(error, GE_ERROR_TYPE, "its replacement gives %s, not %s", is, was);
 }
 
-static void inherit(GeNode *node, const GeNode *anchor) {
-  for (int i = 0; i < anchor->info.count; i++) {
-    if (!ge_node_info(node, anchor->info.at[i].name)) ge_node_set_info(node, anchor->info.at[i]);
-  }
+static void take_control_edges(GeNode *first, GeNode *last, const GeNode *anchor) {
   for (int i = 0; i < anchor->control_inputs.count; i++) {
-    ge_node_add_control_input(node, anchor->control_inputs.at[i]);
+    ge_node_add_control_input(first, anchor->control_inputs.at[i]);
   }
   for (int i = 0; i < anchor->control_outputs.count; i++) {
-    ge_node_add_control_input(anchor->control_outputs.at[i], node);
+    ge_node_add_control_input(anchor->control_outputs.at[i], last);
   }
-  for (int i = 0; anchor->control_inputs.count && i < node->outputs.count; i++) {
-    node->outputs.at[i]->constant = false;
+  for (int i = 0; anchor->control_inputs.count && i < first->outputs.count; i++) {
+    first->outputs.at[i]->constant = false;
   }
+}
+
+/* The order of a stateful node is that of its stateful parts, which leaves the rest free to fuse.
+ */
+static void inherit(const GPtrArray *parts, const GeNode *anchor) {
+  GeNode *first = NULL, *last = NULL;
+  for (guint i = 0; i < parts->len; i++) {
+    GeNode *part = parts->pdata[i];
+    for (int k = 0; k < anchor->info.count; k++) {
+      if (!ge_node_info(part, anchor->info.at[k].name)) ge_node_set_info(part, anchor->info.at[k]);
+    }
+    if (!node_has_trait(part, GE_OP_STATEFUL)) continue;
+    if (last) ge_node_add_control_input(part, last);
+    first = first ? first : part;
+    last = part;
+  }
+  if (first) take_control_edges(first, last, anchor);
+  for (guint i = 0; !first && i < parts->len; i++)
+    take_control_edges(parts->pdata[i], parts->pdata[i], anchor);
 }
 
 void ge_builder_keep_requirements(GeBuilder *builder) {
@@ -161,7 +177,7 @@ bool ge_builder_commit(GeBuilder *builder, GeValue *const *results, GError **err
     if (i == 0 && result->node->id >= builder->first_id) heir = result->node;
     ge_value_replace(anchor->outputs.at[i], result);
   }
-  for (guint i = 0; i < builder->nodes->len; i++) inherit(builder->nodes->pdata[i], anchor);
+  inherit(builder->nodes, anchor);
 
   /* What the anchor alone needed goes with it, and so does what was emitted in vain. */
   g_autoptr(GPtrArray) suspects = g_steal_pointer(&builder->nodes);

@@ -11,6 +11,7 @@ struct GePassContext {
   GHashTable *engine_states; /* of those, and of the evaluator */
   const char *const *disabled;
   GeWorkers *workers;
+  struct Store *store; /* the session's variables and queues */
   const GePass *pass;
   const GeEngine *fusing_engine;
 };

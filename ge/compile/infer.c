@@ -116,7 +116,8 @@ static bool check_outputs(GeNode *node, GError **error) {
 }
 
 static bool is_constant(const GeNode *node) {
-  bool filled_by_run = node_has_trait(node, GE_OP_STRUCTURAL) && node->op != &ge_op_Const;
+  bool filled_by_run = node_has_trait(node, GE_OP_STRUCTURAL) && node->op != &ge_op_Const &&
+                       node->op != &ge_op_Transfer;
   if (filled_by_run || node_has_trait(node, GE_OP_STATEFUL) ||
       (node->blocks.count && !node_has_trait(node, GE_OP_FUSED)) || node->control_inputs.count) {
     return false;

@@ -1,7 +1,9 @@
+#include "compile/link.h"
+
 #include <ge/ops.h>
 
 #include "compile/evaluate.h"
-#include "compile/plan.h"
+#include "compile/streams.h"
 #include "compile/symbols.h"
 #include "graph/memory.h"
 
@@ -9,36 +11,51 @@ typedef struct Linker {
   Plan *plan;
   const GePassContext *context;
   GeKernel *kernels;     /* by node id, until a step takes it */
+  int *steps;            /* by node id */
   int *operands;         /* by value id; one more than the index, or 0 */
   int *buffers;          /* likewise, for a base */
   int *slot_buffers;     /* likewise, by slot */
   int *constant_readers; /* by the id of a constant base: reads that are still to come */
-
 } Linker;
 
-static int append(GArray *list, const void *item) {
-  g_array_append_vals(list, item, 1);
-  return (int)list->len - 1;
+static int arena_for(Plan *plan, Space space) {
+  for (int i = 0; i < (int)plan->arenas->len; i++) {
+    if (PLAN_AT(plan, arenas, Space, i)->engine == space.engine) return i;
+  }
+  return PLAN_APPEND(plan->arenas, space);
+}
+
+static int buffer_index(Linker *linker, const GeValue *value) {
+  Plan *plan = linker->plan;
+  const GeValue *base = value->storage.base;
+  int *known = base->slot < 0 ? &linker->buffers[base->id] : &linker->slot_buffers[base->slot];
+  if (*known) return *known - 1;
+  Buffer buffer = {HOME_CONSTANT, .space = space_in(linker->context, base->storage.space)};
+  if (base->node->op == &ge_op_Variable) {
+    VariableUse use = {base->node, (int)plan->buffers->len};
+    buffer.home = HOME_VARIABLE;
+    buffer.index = PLAN_APPEND(plan->variables, use);
+  } else if (base->slot >= 0) {
+    buffer.home = ge_value_is_late(base) ? HOME_GROWING : HOME_ARENA;
+    buffer.index = arena_for(plan, buffer.space);
+  }
+  *known = 1 + PLAN_APPEND(plan->buffers, buffer);
+  return *known - 1;
 }
 
 static Buffer *buffer_of(Linker *linker, const GeValue *value) {
-  const GeValue *base = value->storage.base;
-  int *known = base->slot < 0 ? &linker->buffers[base->id] : &linker->slot_buffers[base->slot];
-  Home home = base->slot < 0 ? HOME_CONSTANT : ge_value_is_late(base) ? HOME_GROWING : HOME_ARENA;
-  if (!*known) *known = 1 + append(linker->plan->buffers, &(Buffer){home});
-  return PLAN_AT(linker->plan, buffers, Buffer, *known - 1);
+  int index = buffer_index(linker, value);
+  return PLAN_AT(linker->plan, buffers, Buffer, index);
 }
 
 static int operand_of(Linker *linker, const GeValue *value) {
   if (!value) return -1;
   if (!linker->operands[value->id]) {
-    const Buffer *buffer = buffer_of(linker, value);
-    Operand operand = {value, (int)(buffer - PLAN_AT(linker->plan, buffers, Buffer, 0)),
-                       ge_value_is_late(value)};
-    int index = append(linker->plan->operands, &operand);
-    if (buffer->home == HOME_INPUT || buffer->home == HOME_OUTPUT) {
-      append(linker->plan->borrowed, &index);
-    }
+    Operand operand = {value, buffer_index(linker, value), ge_value_is_late(value)};
+    int index = PLAN_APPEND(linker->plan->operands, operand);
+    Home home = buffer_of(linker, value)->home;
+    if (home == HOME_INPUT || home == HOME_OUTPUT || home == HOME_VARIABLE)
+      PLAN_APPEND(linker->plan->borrowed, index);
     linker->operands[value->id] = 1 + index;
   }
   return linker->operands[value->id] - 1;
@@ -46,7 +63,8 @@ static int operand_of(Linker *linker, const GeValue *value) {
 
 static void add_border(Linker *linker, GArray *list, Home home, const GeValue *value) {
   *buffer_of(linker, value) = (Buffer){home, (int)list->len};
-  append(list, &(int){operand_of(linker, value)});
+  int operand = operand_of(linker, value);
+  PLAN_APPEND(list, operand);
 }
 
 static bool check_prepared(const GeNode *node, GError **error) {
@@ -69,7 +87,9 @@ static bool compile_subgraphs(Linker *linker, GError **error) {
   g_autofree GeKernel *kernels = g_new0(GeKernel, nodes->len + 1);
   bool compiled = true;
   for (int first = 0, end = 0; compiled && first < (int)nodes->len; first = end) {
-    while (end < (int)nodes->len && list[end]->engine == list[first]->engine) end++;
+    while (end < (int)nodes->len && list[end]->engine == list[first]->engine &&
+           list[end]->subgraph == list[first]->subgraph)
+      end++;
     compiled = kernels_compile(linker->context, list[first]->engine, list + first, end - first,
                                kernels + first, error);
   }
@@ -80,7 +100,7 @@ static bool compile_subgraphs(Linker *linker, GError **error) {
 static bool align_constants(Linker *linker, const GeNode *node, GError **error) {
   for (int i = 0; node->engine && i < node->inputs.count; i++) {
     Buffer *buffer = ge_node_input(node, i) ? buffer_of(linker, ge_node_input(node, i)) : NULL;
-    if (!buffer || !buffer->constant) continue;
+    if (!buffer || !buffer->constant || buffer->space.engine) continue;
     if (!kernel_align_input(&linker->kernels[node->id], &buffer->constant, error)) return false;
   }
   return true;
@@ -91,24 +111,33 @@ static GeView constant_view(Linker *linker, const GeValue *value) {
                       ge_tensor_data(buffer_of(linker, value)->constant));
 }
 
+static bool run_on_constants(Linker *linker, const GeNode *node, const GeView *views,
+                             GError **error) {
+  if (node->engine)
+    return kernel_run_once(&linker->kernels[node->id], node, views, linker->context->workers,
+                           error);
+  const Buffer *to = buffer_of(linker, node->outputs.at[0]); /* a Transfer */
+  return space_copy(to->space, views[1].data, buffer_of(linker, ge_node_input(node, 0))->space,
+                    views[0].data, ge_tensor_bytes(to->constant), error) ||
+         ge_node_blame(node, error);
+}
+
 /* Runs a node on its own engine, once. That is how weights are packed. */
 static bool compute_constant(Linker *linker, const GeNode *node, GError **error) {
   int inputs = node->inputs.count;
   g_autofree GeView *views = g_new0(GeView, inputs + node->outputs.count);
   for (int i = 0; i < node->outputs.count; i++) {
     const GeValue *output = node->outputs.at[i];
-    GeTensor *tensor =
-        ge_tensor_new(&(GeType){output->type.dtype, 1, {output->storage.extent}}, error);
-    if (!tensor) return ge_node_blame(node, error);
-    buffer_of(linker, output)->constant = tensor;
+    Buffer *buffer = buffer_of(linker, output);
+    buffer->constant = space_new_tensor(
+        buffer->space, &(GeType){output->type.dtype, 1, {output->storage.extent}}, error);
+    if (!buffer->constant) return ge_node_blame(node, error);
     views[inputs + i] = constant_view(linker, output);
   }
   for (int i = 0; i < inputs; i++) {
     if (ge_node_input(node, i)) views[i] = constant_view(linker, ge_node_input(node, i));
   }
-  if (!kernel_run_once(&linker->kernels[node->id], node, views, linker->context->workers, error)) {
-    return false;
-  }
+  if (!run_on_constants(linker, node, views, error)) return false;
   for (int i = 0; i < inputs; i++) {
     const GeValue *input = ge_node_input(node, i);
     if (!input || --linker->constant_readers[input->storage.base->id]) continue;
@@ -126,26 +155,52 @@ static bool runs_at_link_time(Linker *linker, const GeNode *node) {
   return constant;
 }
 
-static void add_step(Linker *linker, const GeNode *node) {
+static int queue_index(Plan *plan, const char *name) {
+  for (int i = 0; i < (int)plan->queues->len; i++) {
+    if (g_str_equal(*PLAN_AT(plan, queues, const char *, i), name)) return i;
+  }
+  return PLAN_APPEND(plan->queues, name);
+}
+
+/* Looks up now what the executor would otherwise find by name. */
+static void set_arguments(Linker *linker, Step *step) {
   Plan *plan = linker->plan;
-  const GeSizes *sizes = plan->graph->sizes;
-  Step step = {node, .first_port = (int)plan->ports->len, .state_offset = plan->state_size};
-  for (int i = 0; i < node->inputs.count + node->outputs.count; i++) {
-    int inputs = node->inputs.count;
+  const GeNode *node = step->node;
+  if (ge_node_has_attr(node, "symbols")) step->symbols = ge_node_attr(node, "symbols");
+  if (ge_node_queue(node)) step->argument = queue_index(plan, ge_node_queue(node));
+  if (node->op == &ge_op_Carry || node->op == &ge_op_Append) {
+    step->argument = linker->steps[ge_node_input(node, 0)->node->id];
+    PLAN_AT(plan, steps, Step, step->argument)->accumulates = node->op == &ge_op_Append;
+  }
+  if (node->op == &ge_op_Count) {
+    step->accumulates = !ge_node_has_attr(node, "set");
+    step->number = ge_node_attr(node, "set")->i;
+  }
+}
+
+static void add_step(Linker *linker, const GeNode *node, bool guarded) {
+  Plan *plan = linker->plan;
+  Step step = {node, linker->kernels[node->id], (int)plan->ports->len, plan->state_size,
+               .guarded = guarded};
+  linker->kernels[node->id] = (GeKernel){0};
+  for (int i = 0, inputs = node->inputs.count; i < inputs + node->outputs.count; i++) {
     const GeValue *value = i < inputs ? ge_node_input(node, i) : node->outputs.at[i - inputs];
-    append(plan->ports, &(int){operand_of(linker, value)});
+    int operand = operand_of(linker, value);
+    PLAN_APPEND(plan->ports, operand);
     step.late |= value && ge_value_is_late(value);
+    if (i < node->op->variable_inputs && ge_op_writes_variables(node->op)) {
+      PLAN_AT(plan, variables, VariableUse, operand_buffer(plan, operand)->index)->written = true;
+    }
   }
   for (int i = 0; i < node->attrs.count; i++) {
     const GeAttr *attr = &node->attrs.at[i];
-    if (attr->kind != GE_ATTR_SIZES) continue;
-    step.late |= ge_sizes_any_late(sizes, attr->ints, attr->count);
+    if (attr->kind == GE_ATTR_SIZES)
+      step.late |= ge_sizes_any_late(plan->graph->sizes, attr->ints, attr->count);
   }
-  step.kernel = linker->kernels[node->id];
-  linker->kernels[node->id] = (GeKernel){0};
+  if (!node->engine) set_arguments(linker, &step);
   plan->state_size += (size_t)memory_round_up((int64_t)step.kernel.state_size);
   plan->has_late_steps |= step.late;
-  append(plan->steps, &step);
+  linker->steps[node->id] = PLAN_APPEND(plan->steps, step);
 }
 
 /* Finds the borders and the readers of constants. */
@@ -163,7 +218,7 @@ static void survey(Linker *linker) {
   }
 }
 
-static bool link_node(Linker *linker, const GeNode *node, GError **error) {
+static bool link_node(Linker *linker, const GeNode *node, bool guarded, GError **error) {
   if (node->op == &ge_op_Const) {
     GeValue *value = node->outputs.at[0];
     buffer_of(linker, value)->constant = ge_tensor_ref(ge_value_tensor(value));
@@ -171,48 +226,47 @@ static bool link_node(Linker *linker, const GeNode *node, GError **error) {
   }
   if (!align_constants(linker, node, error)) return false;
   if (runs_at_link_time(linker, node))
-    return !node->engine || compute_constant(linker, node, error);
-  if (node->op != &ge_op_NetOutput) add_step(linker, node);
+    return node->op->view || compute_constant(linker, node, error);
+  add_step(linker, node, guarded);
   return true;
 }
 
+/* Links up to `*count` nodes from `*next` on. A block that fails does so only if it is entered. */
+static bool link_range(Linker *linker, const GeNode **next, int64_t count, bool guarded,
+                       GError **error) {
+  bool linked = true;
+  for (; *next && count > 0; count--) {
+    const GeNode *node = *next;
+    *next = node->next;
+    linked = linked && link_node(linker, node, guarded, error);
+    if (!linked || node->op != &ge_op_Guard) continue;
+    GError *failure = NULL;
+    int64_t inside = ge_node_attr(node, "nodes")->i;
+    link_range(linker, next, inside, true, &failure);
+    count -= inside;
+    Step *guard = PLAN_AT(linker->plan, steps, Step, linker->steps[node->id]);
+    guard->failure = failure;
+    guard->argument = (int)linker->plan->steps->len;
+  }
+  return linked;
+}
+
 Plan *plan_link(GeGraph *graph, const GePassContext *context, GError **error) {
-  g_autoptr(Plan) plan = g_new(Plan, 1);
-#define LIST_OF(type) g_array_new(FALSE, FALSE, sizeof(type))
-  *plan = (Plan){graph,        LIST_OF(Buffer), LIST_OF(Operand), LIST_OF(Step),
-                 LIST_OF(int), LIST_OF(int),    LIST_OF(int),     LIST_OF(int)};
+  g_autoptr(Plan) plan = plan_new(graph);
   int values = graph->value_ids + 1;
   g_autofree GeKernel *kernels = g_new0(GeKernel, graph->node_ids + 1);
+  g_autofree int *steps = g_new0(int, graph->node_ids + 1);
   g_autofree int *tables = g_new0(int, 4 * (gsize)values);
-
-  Linker linker = {plan, context, kernels, .operands = tables};
+  Linker linker = {plan, context, kernels, steps, tables};
   linker.buffers = linker.operands + values;
   linker.slot_buffers = linker.buffers + values;
   linker.constant_readers = linker.slot_buffers + values;
 
   bool linked = compile_subgraphs(&linker, error);
   if (linked) survey(&linker);
-  for (const GeNode *node = graph->root.first; linked && node; node = node->next) {
-    linked = link_node(&linker, node, error);
-  }
+  const GeNode *next = graph->root.first;
+  linked = linked && link_range(&linker, &next, INT64_MAX, false, error) &&
+           plan_place_requirements(plan, error) && plan_link_streams(plan, error);
   for (int i = 0; i < graph->node_ids; i++) kernel_clear(&kernels[i]);
-  return linked && plan_place_requirements(plan, error) ? g_steal_pointer(&plan) : NULL;
-}
-
-void plan_free(Plan *plan) {
-  if (!plan) return;
-  for (guint i = 0; i < plan->steps->len; i++) {
-    Step *step = PLAN_AT(plan, steps, Step, i);
-    kernel_clear(&step->kernel);
-    g_clear_pointer(&step->requirements, g_array_unref);
-  }
-  g_clear_pointer(&plan->requirements, g_array_unref);
-  for (guint i = 0; i < plan->buffers->len; i++) {
-    ge_tensor_unref(PLAN_AT(plan, buffers, Buffer, i)->constant);
-  }
-  GArray *lists[] = {plan->buffers, plan->operands, plan->steps,   plan->ports,
-                     plan->inputs,  plan->outputs,  plan->borrowed};
-  for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) g_array_unref(lists[i]);
-  ge_graph_free(plan->graph);
-  g_free(plan);
+  return linked ? g_steal_pointer(&plan) : NULL;
 }

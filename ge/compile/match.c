@@ -76,7 +76,10 @@ static bool node_fits(const GeMatch *match, const GeValue *wanted, const GeValue
 
   const GeEngine *engine = match->engine ? match->engine : match->root->engine;
   if (node->parent != match->root->parent || node_has_trait(node, GE_OP_STATEFUL) ||
-      node->blocks.count || (ge_node_needs_engine(node) && node->engine != engine)) {
+      node->blocks.count ||
+      (ge_node_needs_engine(node) &&
+       (node->engine != engine ||
+        !g_str_equal(ge_node_stream(node), ge_node_stream(match->root))))) {
     return false;
   }
   for (int port = 0; port < node->inputs.count; port++) {

@@ -1,8 +1,9 @@
 /* Works in rounds: the earliest ready node fixes the round's engine, and every node of that engine
  * that is or becomes ready joins it. So subgraphs are maximal, and cannot form a cycle. */
+#include <ge/ops.h>
 #include <ge/pass.h>
 
-#include "graph/order.h"
+#include "graph/ir.h"
 
 typedef struct Rounds {
   GPtrArray *nodes;  /* in their old order; the rest speaks of positions in it */
@@ -51,6 +52,10 @@ static int next_position(const Rounds *rounds, const GeEngine *engine) {
 static void add_edges(Rounds *rounds, int position, const int *positions, GPtrArray *predecessors) {
   g_ptr_array_set_size(predecessors, 0);
   ge_node_append_predecessors(rounds->nodes->pdata[position], predecessors);
+  if (((GeNode *)rounds->nodes->pdata[position])->op == &ge_op_NetOutput) { /* it ends the step */
+    for (int earlier = 0; earlier < position; earlier++)
+      g_ptr_array_add(predecessors, rounds->nodes->pdata[earlier]);
+  }
   rounds->first_edge[position] = -1;
   rounds->waiting[position] = (int)predecessors->len;
   for (guint i = 0; i < predecessors->len; i++) {
@@ -62,24 +67,23 @@ static void add_edges(Rounds *rounds, int position, const int *positions, GPtrAr
   if (!predecessors->len) make_ready(rounds, position);
 }
 
-void ge_graph_partition(GeGraph *graph) {
+/* `positions` is by node id. Returns the number of the last subgraph. */
+static int partition_block(GeBlock *block, int *positions, int subgraph) {
   g_autoptr(GPtrArray) nodes = g_ptr_array_new();
   g_autoptr(GPtrArray) predecessors = g_ptr_array_new();
   g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(Edge));
   g_autoptr(GHashTable) ready =
       g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_tree_unref);
-  g_autofree int *positions = g_new(int, graph->node_ids);
-  g_autofree int *waiting = g_new(int, graph->node_ids);
-  g_autofree int *first_edge = g_new(int, graph->node_ids);
-  Rounds rounds = {nodes, waiting, first_edge, edges, ready};
-  for (GeNode *node = graph->root.first; node; node = node->next) {
+  for (GeNode *node = block->first; node; node = node->next) {
     positions[node->id] = (int)nodes->len;
     g_ptr_array_add(nodes, node);
-    add_edges(&rounds, positions[node->id], positions, predecessors);
   }
+  g_autofree int *waiting = g_new0(int, nodes->len + 1);
+  g_autofree int *first_edge = g_new0(int, nodes->len + 1);
+  Rounds rounds = {nodes, waiting, first_edge, edges, ready};
+  for (int i = 0; i < (int)nodes->len; i++) add_edges(&rounds, i, positions, predecessors);
 
   const GeEngine *engine = NULL;
-  int subgraph = -1;
   for (guint placed = 0; placed < nodes->len; placed++) {
     int position = next_position(&rounds, engine);
     GeNode *node = nodes->pdata[position];
@@ -89,12 +93,22 @@ void ge_graph_partition(GeGraph *graph) {
       subgraph++;
     }
     node->subgraph = node->engine ? subgraph : -1;
-    ge_node_move(node, &graph->root, NULL);
+    ge_node_move(node, block, NULL);
+    for (int i = 0; !node_has_trait(node, GE_OP_FUSED) && i < node->blocks.count; i++) {
+      subgraph = partition_block(node->blocks.at[i], positions, subgraph);
+      engine = NULL;
+    }
     for (int at = first_edge[position]; at >= 0; at = g_array_index(edges, Edge, at).next) {
       int successor = g_array_index(edges, Edge, at).successor;
       if (--waiting[successor] == 0) make_ready(&rounds, successor);
     }
   }
+  return subgraph;
+}
+
+void ge_graph_partition(GeGraph *graph) {
+  g_autofree int *positions = g_new0(int, graph->node_ids + 1);
+  partition_block(&graph->root, positions, -1);
 }
 
 int ge_node_subgraph(const GeNode *node) {

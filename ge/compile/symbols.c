@@ -17,7 +17,7 @@ static void find_binders(const Plan *plan, int *binders) {
   for (int step = 0; step < (int)plan->steps->len; step++) {
     const GeNode *node = PLAN_AT(plan, steps, Step, step)->node;
     bool is_input = node->op == &ge_op_Data;
-    if (!is_input && node->op != &ge_op_ReadSizes) continue;
+    if (!is_input && !PLAN_AT(plan, steps, Step, step)->symbols) continue;
     const GeAttr *bound = ge_node_attr(node, is_input ? "shape" : "symbols");
     for (int i = 0; i < bound->count; i++) {
       GeSizeKind kind = ge_size_expr(sizes, bound->ints[i]).kind;
@@ -45,21 +45,29 @@ static bool check_step(const GeNode *node, const int *binders, GError **error) {
   return true;
 }
 
+/* A block's Guard checks whatever is bound before it; `guard` is BY_INPUTS for the root. */
+static void place_block(Plan *plan, const GeBlock *block, int guard, const int *binders) {
+  for (int i = 0; i < block->requirements.count; i++) {
+    Requirement requirement = block->requirements.at[i];
+    int binder = MAX(binder_of(binders, requirement.a), binder_of(binders, requirement.b));
+    if (binder == NEVER) continue; /* all that used those sizes is gone */
+    Step *step =
+        MAX(binder, guard) == BY_INPUTS ? NULL : PLAN_AT(plan, steps, Step, MAX(binder, guard));
+    GArray **list = !step                 ? &plan->requirements
+                    : binder == BY_INPUTS ? &step->early_requirements
+                                          : &step->requirements;
+    PLAN_APPEND(*list, requirement);
+  }
+}
+
 bool plan_place_requirements(Plan *plan, GError **error) {
   g_autofree int *binders = g_new(int, sizes_count(plan->graph->sizes) + 1);
   find_binders(plan, binders);
-  for (guint i = 0; i < plan->steps->len; i++) {
-    if (!check_step(PLAN_AT(plan, steps, Step, i)->node, binders, error)) return false;
-  }
-  const GeBlock *root = &plan->graph->root;
-  for (int i = 0; i < root->requirements.count; i++) {
-    const Requirement *requirement = &root->requirements.at[i];
-    int step = MAX(binder_of(binders, requirement->a), binder_of(binders, requirement->b));
-    if (step == NEVER) continue; /* all that used those sizes is gone */
-    GArray **list =
-        step == BY_INPUTS ? &plan->requirements : &PLAN_AT(plan, steps, Step, step)->requirements;
-    if (!*list) *list = g_array_new(FALSE, FALSE, sizeof(Requirement));
-    g_array_append_vals(*list, requirement, 1);
+  place_block(plan, &plan->graph->root, BY_INPUTS, binders);
+  for (int i = 0; i < (int)plan->steps->len; i++) {
+    const GeNode *node = PLAN_AT(plan, steps, Step, i)->node;
+    if (!check_step(node, binders, error)) return false;
+    if (node->op == &ge_op_Guard) place_block(plan, node->blocks.at[0], i, binders);
   }
   return true;
 }

@@ -126,7 +126,7 @@ static GeValue *find_value(GeJsonReader *reader, GeJson *ref) {
 static void read_storage(GeJsonReader *reader, GeValue *value, GeJson *object) {
   GError **error = reader->error;
   if (!ge_json_check_object(object, GE_NAMES("base", "extent", "offset", "strides"), error)) return;
-  GeStorage storage = {.space = GE_SPACE_HOST};
+  GeStorage storage = {0};
   storage.base = find_value(reader, ge_json_require(object, "base", error));
   storage.extent = ge_json_size(reader, ge_json_require(object, "extent", error));
   storage.offset = ge_json_size(reader, ge_json_require(object, "offset", error));

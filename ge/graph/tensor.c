@@ -21,6 +21,14 @@ bool ge_type_equal(const GeType *a, const GeType *b) {
   return a->dtype == b->dtype && ge_type_same_shape(a, b);
 }
 
+bool ge_type_admits(const GeType *declared, const GeType *type) {
+  bool fits =
+      type->dtype == declared->dtype && (declared->rank < 0 || type->rank == declared->rank);
+  for (int i = 0; fits && i < declared->rank; i++)
+    fits = declared->dims[i] < 0 || declared->dims[i] == type->dims[i];
+  return fits;
+}
+
 int64_t ge_type_count(const GeType *type) {
   if (type->rank < 0 || type->rank > GE_MAX_RANK) return -1;
   int64_t count = 1;
@@ -145,6 +153,12 @@ GeView ge_tensor_view(const GeTensor *tensor) {
     stride *= view.dims[i];
   }
   return view;
+}
+
+GeType ge_view_type(const GeView *view) {
+  GeType type = {view->dtype, view->rank};
+  memcpy(type.dims, view->dims, sizeof type.dims);
+  return type;
 }
 
 int64_t ge_view_count(const GeView *view) {

@@ -216,6 +216,19 @@ const GeOp ge_op_Recv = {
     .infer = infer_no_outputs,
 };
 
+bool ge_op_steers_streams(const GeOp *op) {
+  return op == &ge_op_StreamSwitch || op == &ge_op_StreamActive || op == &ge_op_Send ||
+         op == &ge_op_Recv;
+}
+
+int ge_node_activated_streams(const GeNode *node, const char *const **labels) {
+  bool one = ge_node_op(node) == &ge_op_StreamSwitch;
+  if (!one && ge_node_op(node) != &ge_op_StreamActive) return 0;
+  const GeAttr *attr = ge_node_attr(node, "activates");
+  *labels = one ? &attr->s : attr->strings;
+  return one ? 1 : attr->count;
+}
+
 /* The rest are made by passes that know their types, after inference. */
 
 static bool refuse_inference(G_GNUC_UNUSED GeNode *node, GError **error) {
@@ -245,9 +258,9 @@ const GeOp ge_op_Append = {
 };
 
 const GeOp ge_op_Count = {
-    LOWERED(Count, "adds 1 to a Buffer, or with `reset` sets it to 0"),
+    LOWERED(Count, "adds 1 to a Buffer of one element, or gives it the value `set`"),
     .inputs = GE_NAMES("buffer"),
-    .attrs = GE_SCHEMA(BOOL_ATTR("reset", false)),
+    .attrs = GE_SCHEMA(INT_ATTR("set", 0)),
     .traits = LOWERED_TRAITS,
 };
 

@@ -86,6 +86,12 @@ UPDATE_OP(AssignSub, "subtracts from a variable");
 
 #define QUEUE_ATTR REQUIRED_ATTR("queue", STRING, 0)
 
+const char *ge_node_queue(const GeNode *node) {
+  const GeOp *op = ge_node_op(node);
+  bool has_queue = op == &ge_op_IteratorGetNext || op == &ge_op_Prefetch || op == &ge_op_Enqueue;
+  return has_queue ? ge_node_attr(node, "queue")->s : NULL;
+}
+
 /* The pass that declares state gives the outputs the queue's types. */
 static bool infer_get_next(GeNode *node, GError **error) {
   for (int i = 0; i < ge_node_output_count(node); i++) {

@@ -6,6 +6,12 @@ bool ge_node_needs_engine(const GeNode *node) {
   return !op->view && !(op->traits & GE_OP_STRUCTURAL);
 }
 
+bool ge_node_is_on_stream(const GeNode *node) {
+  const GeOp *op = ge_node_op(node);
+  const GeValue *result = ge_node_output(node, 0);
+  return op != &ge_op_Data && op != &ge_op_Variable && !(result && ge_value_is_constant(result));
+}
+
 static bool check_rank(const GeAttr *shape, GError **error) {
   return shape->count <= GE_MAX_RANK ||
          ge_fail(error, GE_ERROR_LIMIT, "rank %d is more than %d", shape->count, GE_MAX_RANK);

@@ -8,10 +8,6 @@
 #include "graph/require.h"
 #include "graph/size_table.h"
 
-static int port_operand(const Plan *plan, int port) {
-  return *PLAN_AT(plan, ports, int, port);
-}
-
 static int input_operand(const Plan *plan, guint input) {
   return *PLAN_AT(plan, inputs, int, input);
 }
@@ -35,8 +31,16 @@ Binding *binding_new(const Plan *plan, GeWorkers *workers) {
   binding->tasks = g_new0(GeTask, plan->steps->len);
   binding->states = g_aligned_alloc0(1, plan->state_size + 1, MEMORY_ALIGNMENT);
   binding->active = g_new0(int, plan->steps->len);
+  binding->has_work = g_new0(bool, plan->steps->len);
+  binding->bound_in = g_new0(uint64_t, plan->steps->len);
+  binding->stream_starts = g_new0(int, plan->streams->len + 2);
+  binding->arena_offsets = g_new0(int64_t, plan->buffers->len);
+  binding->arena_sizes = g_new0(int64_t, plan->arenas->len);
+  binding->failures = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_error_free);
+  binding->first_changed = G_MAXINT;
   for (int i = 0; i < (int)plan->ports->len; i++) {
-    if (port_operand(plan, i) >= 0) binding->ports[i] = &binding->views[port_operand(plan, i)];
+    int operand = *PLAN_AT(plan, ports, int, i);
+    if (operand >= 0) binding->ports[i] = &binding->views[operand];
   }
   for (int i = 0; i < (int)plan->operands->len; i++) {
     if (ge_value_is_constant(PLAN_AT(plan, operands, Operand, i)->value)) bind_view(binding, i);
@@ -59,10 +63,13 @@ Binding *binding_new(const Plan *plan, GeWorkers *workers) {
 
 void binding_free(Binding *binding) {
   if (!binding) return;
-  void *parts[] = {binding->numbers, binding->views, binding->offsets, binding->bytes,
-                   binding->ports,   binding->tasks, binding->active};
+  void *parts[] = {binding->numbers,       binding->views,         binding->offsets,
+                   binding->bytes,         binding->ports,         binding->tasks,
+                   binding->active,        binding->has_work,      binding->bound_in,
+                   binding->stream_starts, binding->arena_offsets, binding->arena_sizes};
   for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) g_free(parts[i]);
   g_aligned_free(binding->states);
+  g_hash_table_unref(binding->failures);
   g_free(binding);
 }
 
@@ -152,56 +159,138 @@ static bool bind_output(Binding *binding, int index, GError **error) {
   return true;
 }
 
-bool binding_bind_step(Binding *binding, int index, bool *has_work, GError **error) {
-  const Step *step = PLAN_AT(binding->plan, steps, Step, index);
-  const GeNode *node = step->node;
-  GeTask *task = &binding->tasks[index];
-  *has_work = !task->output_count || node_has_trait(node, GE_OP_STATEFUL);
-  for (int i = 0; i < task->output_count; i++) {
-    int operand = port_operand(binding->plan, step->first_port + task->input_count + i);
-    /* A late step may have early results, whose memory is already settled. */
-    bool settled = binding->valid && !PLAN_AT(binding->plan, operands, Operand, operand)->late;
-    if (!settled && !bind_output(binding, operand, error)) return ge_node_blame(node, error);
-    *has_work |= ge_view_count(task->outputs[i]) > 0;
-  }
-  *has_work &= step->kernel.run || node->op == &ge_op_Sizes || node->op == &ge_op_ReadSizes;
-  int64_t scratch = *has_work ? kernel_bind(&step->kernel, task) : 0;
-  binding->scratch_size = MAX(binding->scratch_size, scratch);
-  return true;
+bool step_acts(const Step *step) {
+  const GeOp *op = step->node->op;
+  return step->kernel.run || (op->traits & GE_OP_STATEFUL) || op == &ge_op_Sizes ||
+         op == &ge_op_ReadSizes || op == &ge_op_Transfer || op == &ge_op_NetOutput;
 }
 
-static bool bind_early_outputs(Binding *binding, const Step *step, GError **error) {
+/* A late step may have early results too. Their memory is settled with the rest, and only then. */
+static bool bind_outputs(Binding *binding, const Step *step, bool late, GError **error) {
   for (int i = 0; i < step->node->outputs.count; i++) {
-    int operand = port_operand(binding->plan, step->first_port + step->node->inputs.count + i);
-    if (PLAN_AT(binding->plan, operands, Operand, operand)->late) continue;
+    int operand = step_operand(binding->plan, step, step->node->inputs.count + i);
+    if (PLAN_AT(binding->plan, operands, Operand, operand)->late != late) continue;
     if (!bind_output(binding, operand, error)) return ge_node_blame(step->node, error);
   }
   return true;
 }
 
+/* Whether a step with these operands changes anything. */
+static bool has_work(const Step *step, const GeTask *task) {
+  const GeOp *op = step->node->op;
+  if (op == &ge_op_Guard) return step->requirements;
+  if (op == &ge_op_Buffer || op == &ge_op_ReadShape) return false; /* unless it binds symbols */
+  if (op == &ge_op_Carry)
+    return step->late ||
+           ge_node_input(step->node, 0)->storage.base != ge_node_input(step->node, 1)->storage.base;
+  bool work = !task->output_count || (op->traits & GE_OP_STATEFUL);
+  for (int i = 0; i < task->output_count; i++) work |= ge_view_count(task->outputs[i]) > 0;
+  return work && step_acts(step);
+}
+
+bool binding_bind_step(Binding *binding, int index, GError **error) {
+  const Step *step = PLAN_AT(binding->plan, steps, Step, index);
+  if (!bind_outputs(binding, step, step->late, error)) return false;
+  binding->has_work[index] = has_work(step, &binding->tasks[index]);
+  int64_t scratch =
+      binding->has_work[index] ? kernel_bind(&step->kernel, &binding->tasks[index]) : 0;
+  binding->scratch_size = MAX(binding->scratch_size, scratch);
+  return true;
+}
+
+const GError *binding_failure(const Binding *binding, int guard) {
+  return g_hash_table_lookup(binding->failures, GINT_TO_POINTER(guard));
+}
+
+static bool bind_range(Binding *binding, int first, int end, GError **error);
+
+/* Shapes that do not suit a block are no error unless the run enters it. */
+static void bind_block(Binding *binding, int index) {
+  const Step *guard = PLAN_AT(binding->plan, steps, Step, index);
+  GError *failure = guard->failure ? g_error_copy(guard->failure) : NULL;
+  if (!failure && binding_check(binding, guard->early_requirements, &failure) &&
+      bind_range(binding, index + 1, guard->argument, &failure)) {
+    return;
+  }
+  g_hash_table_insert(binding->failures, GINT_TO_POINTER(index), failure);
+  for (int i = index; i < guard->argument; i++) binding->has_work[i] = i == index;
+}
+
+static bool bind_range(Binding *binding, int first, int end, GError **error) {
+  for (int i = first; i < end; i++) {
+    const Step *step = PLAN_AT(binding->plan, steps, Step, i);
+    binding->has_work[i] = true;
+    if (!(step->late ? bind_outputs(binding, step, false, error)
+                     : binding_bind_step(binding, i, error)))
+      return false;
+    if (step->node->op != &ge_op_Guard) continue;
+    bind_block(binding, i);
+    i = step->argument - 1;
+  }
+  return true;
+}
+
+/* A counting sort of the steps with work, by stream. */
+static void list_active(Binding *binding) {
+  const Plan *plan = binding->plan;
+  int *starts = binding->stream_starts;
+  memset(starts, 0, sizeof *starts * (plan->streams->len + 2));
+  for (guint i = 0; i < plan->steps->len; i++)
+    starts[PLAN_AT(plan, steps, Step, i)->stream + 2] += binding->has_work[i];
+  for (guint i = 0; i < plan->streams->len; i++) starts[i + 2] += starts[i + 1];
+  for (int i = 0; i < (int)plan->steps->len; i++) {
+    if (binding->has_work[i])
+      binding->active[starts[PLAN_AT(plan, steps, Step, i)->stream + 1]++] = i;
+  }
+}
+
+static void fill_arenas(Binding *binding) {
+  const Plan *plan = binding->plan;
+  for (guint i = 0; i < plan->arenas->len; i++) binding->arena_sizes[i] = 0;
+  for (guint i = 0; i < plan->buffers->len; i++) {
+    const Buffer *buffer = PLAN_AT(plan, buffers, Buffer, i);
+    if (buffer->home != HOME_ARENA) continue;
+    int64_t *size = &binding->arena_sizes[buffer->index];
+    binding->arena_offsets[i] = *size;
+    *size = size_compute(GE_SIZE_ADD, *size, memory_round_up(binding->bytes[i]));
+  }
+}
+
 bool binding_bind(Binding *binding, const GeTensor *const *inputs, GError **error) {
   const Plan *plan = binding->plan;
-  binding->valid = false;
-  binding->active_count = 0;
-  binding->arena_size = binding->scratch_size = 0;
+  binding->scratch_size = 0;
   binding->located_in = 0;
+  g_hash_table_remove_all(binding->failures);
   for (guint i = 0; i < plan->buffers->len; i++) binding->bytes[i] = 0;
-  if (!bind_symbols(binding, inputs, error) || !binding_check(binding, plan->requirements, error))
-    return false;
-  for (int i = 0; i < (int)plan->steps->len; i++) {
-    const Step *step = PLAN_AT(plan, steps, Step, i);
-    bool has_work = true;
-    if (!(step->late ? bind_early_outputs(binding, step, error)
-                     : binding_bind_step(binding, i, &has_work, error))) {
-      return false;
-    }
-    if (has_work) binding->active[binding->active_count++] = i;
-  }
-  for (guint i = 0; i < plan->buffers->len; i++) {
-    if (PLAN_AT(plan, buffers, Buffer, i)->home != HOME_ARENA) continue;
-    binding->arena_size =
-        size_compute(GE_SIZE_ADD, binding->arena_size, memory_round_up(binding->bytes[i]));
-  }
-  binding->valid = true;
+  binding->valid = bind_symbols(binding, inputs, error) &&
+                   binding_check(binding, plan->requirements, error) &&
+                   bind_range(binding, 0, (int)plan->steps->len, error);
+  if (!binding->valid) return false;
+  list_active(binding);
+  fill_arenas(binding);
   return true;
+}
+
+void binding_set_symbol(Binding *binding, GeSize symbol, int64_t number) {
+  int index = size_index(symbol);
+  if (binding->numbers[index] != number)
+    binding->first_changed = MIN(binding->first_changed, index);
+  binding->numbers[index] = number;
+}
+
+void binding_set_shape(Binding *binding, const Step *step, int output, const int64_t *dims) {
+  const GeType *type = &step->node->outputs.at[output]->type;
+  for (int i = 0; step->symbols && i < step->symbols->count; i++) {
+    for (int axis = 0; axis < type->rank; axis++) {
+      if (type->dims[axis] == step->symbols->ints[i])
+        binding_set_symbol(binding, type->dims[axis], dims[axis]);
+    }
+  }
+}
+
+void binding_settle(Binding *binding) {
+  if (binding->first_changed == G_MAXINT) return;
+  sizes_evaluate(binding->plan->graph->sizes, binding->first_changed, binding->numbers);
+  binding->first_changed = G_MAXINT;
+  binding->epoch++;
 }

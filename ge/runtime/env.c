@@ -3,6 +3,7 @@
 #include <ge/pass.h>
 
 #include "runtime/options.h"
+#include "runtime/workers.h"
 
 struct GeEnv {
   GHashTable *ops;
@@ -11,12 +12,15 @@ struct GeEnv {
 };
 
 static const GeOptionSpec session_options[] = {
-    {"threads", "Threads for kernels; 0 is as many as this process may use", "0"},
+    {"threads", "Threads for kernels; 0 is as many as this process may use", "0",
+     .most = MAX_WORKERS},
     {"engines", "The only engines that may compute, best first, with commas; empty is all", "",
      .per_graph = true},
     {"disable_passes", "Optional passes to skip, with commas, or \"all\"", "", .per_graph = true},
     {"verify", "Verify the graph after each pass that changes it", "true",
      GE_NAMES("true", "false"), .per_graph = true},
+    {"iterations_per_loop", "Steps in each run, looped inside the graph; 0 is no loop", "0",
+     .per_graph = true, .most = INT64_MAX},
     {NULL},
 };
 

@@ -43,6 +43,11 @@ static bool set(GeOptions *options, const char *setting, GError **error) {
   }
   g_autofree char *what = g_strconcat(spec->name, " value", NULL);
   if (spec->choices && !check_known(what, parts[1], spec->choices, error)) return false;
+  if (spec->most > 0 && !g_ascii_string_to_signed(parts[1], 10, 0, spec->most, NULL, NULL)) {
+    return ge_fail(error, GE_ERROR_ARGUMENT,
+                   "option '%s' is '%s'; expected a number from 0 to %" G_GINT64_FORMAT, spec->name,
+                   parts[1], spec->most);
+  }
   g_hash_table_insert(options->values, (char *)spec->name, g_strdup(parts[1]));
   return true;
 }

@@ -3,6 +3,7 @@
 #include <ge/ops.h>
 #include <pthread.h>
 
+#include "compile/link.h"
 #include "runtime/executor.h"
 #include "runtime/options.h"
 #include "runtime/signature.h"
@@ -24,11 +25,13 @@ struct Program {
   Signature signature;
   pthread_mutex_t lock; /* over the variants and their executors */
   Variant *newest;
+  int64_t iterations; /* 0 if it does not loop over steps */
 };
 
 Program *program_new(GeGraph *graph, GeOptions *options, const GePassContext *context) {
   Program *program = g_atomic_rc_box_new0(Program);
   *program = (Program){graph, options, *context, signature_of(graph), PTHREAD_MUTEX_INITIALIZER};
+  program->iterations = g_ascii_strtoll(ge_options_get(options, "iterations_per_loop"), NULL, 10);
   program->context.options = options;
   program->context.disabled = (const char *const *)options_get_list(options, "disable_passes");
   return program;
@@ -139,15 +142,35 @@ bool program_build(Program *program, const GeFeed *feeds, int feed_count, GError
   return built;
 }
 
-bool program_run(Program *program, const GeFeed *feeds, int feed_count, GeTensor **outputs,
-                 int output_count, GeTraceFunc trace, void *trace_data, GError **error) {
+bool program_loops(const Program *program) {
+  return program->iterations;
+}
+
+int program_output_count(const Program *program) {
+  return program->signature.output_count;
+}
+
+GePassResult program_run_pass(Program *program, const GePass *pass, GeGraph *graph,
+                              GError **error) {
+  return ge_graph_sort(graph, error) ? ge_pass_run(pass, NULL, graph, &program->context, error)
+                                     : GE_PASS_FAILED;
+}
+
+bool program_run(Program *program, const Call *call, GError **error) {
+  int64_t iterations = call->control->iterations ? call->control->iterations : program->iterations;
+  if (iterations < 0 || (iterations > 1 && !program->iterations)) {
+    return ge_fail(error, GE_ERROR_ARGUMENT,
+                   "%" G_GINT64_FORMAT " iterations are asked for; expected %s", iterations,
+                   program->iterations ? "1 or more"
+                                       : "1, since the graph has no option 'iterations_per_loop'");
+  }
   const Signature *signature = &program->signature;
   int count = signature->input_count;
   g_autofree const GeTensor **many =
       count > INPUTS_ON_STACK ? g_new0(const GeTensor *, count) : NULL;
   const GeTensor **tensors = many ? many : g_newa0(const GeTensor *, count + 1);
-  if (!signature_place_feeds(signature, feeds, feed_count, tensors, error) ||
-      !signature_check_run(signature, tensors, outputs, output_count, error)) {
+  if (!signature_place_feeds(signature, call->feeds, call->feed_count, tensors, error) ||
+      !signature_check_run(signature, tensors, call->outputs, call->output_count, error)) {
     return false;
   }
 
@@ -157,12 +180,16 @@ bool program_run(Program *program, const GeFeed *feeds, int feed_count, GeTensor
   Executor *executor = idle && idle->len ? g_ptr_array_steal_index_fast(idle, idle->len - 1) : NULL;
   pthread_mutex_unlock(&program->lock);
   if (!variant) return false;
-  if (!executor) executor = executor_new(variant->plan, program->context.workers);
+  if (!executor)
+    executor = executor_new(variant->plan, program->context.workers, program->context.store, error);
+  if (!executor) return false;
 
   for (int i = 0, fed = 0; i < count; i++) { /* the plan has no inputs for defaults */
     if (tensors[i]) tensors[fed++] = tensors[i];
   }
-  bool ran = executor_run(executor, &(Run){tensors, outputs, trace, trace_data}, error);
+  Run run = {tensors,     call->outputs,   call->control, program->iterations ? iterations : 0,
+             call->trace, call->trace_data};
+  bool ran = executor_run(executor, &run, error);
 
   pthread_mutex_lock(&program->lock);
   g_ptr_array_add(idle, executor);

@@ -1,9 +1,11 @@
-#include <ge/session.h>
+#include "runtime/session.h"
+
 #include <pthread.h>
 
 #include "graph/error.h"
 #include "runtime/options.h"
-#include "runtime/program.h"
+#include "runtime/queue.h"
+#include "runtime/variables.h"
 #include "runtime/workers.h"
 
 struct GeSession {
@@ -13,18 +15,13 @@ struct GeSession {
   pthread_mutex_t lock; /* over the two tables */
   GHashTable *programs;
   GHashTable *engine_states; /* of the engines that are open */
+  Store store;
 };
 
 GeSession *ge_session_new(GeEnv *env, const char *const *list, GError **error) {
   g_autoptr(GeOptions) options = options_new(env, NULL, list, error);
   if (!options) return NULL;
-  const char *threads = ge_options_get(options, "threads");
-  guint64 count;
-  if (!g_ascii_string_to_unsigned(threads, 10, 0, MAX_WORKERS, &count, NULL)) {
-    ge_fail(error, GE_ERROR_ARGUMENT, "option 'threads' is '%s'; expected a number from 0 to %d",
-            threads, MAX_WORKERS);
-    return NULL;
-  }
+  guint64 count = g_ascii_strtoull(ge_options_get(options, "threads"), NULL, 10);
   GeSession *session = g_new(GeSession, 1);
   *session = (GeSession){ge_env_ref(env),
                          g_steal_pointer(&options),
@@ -32,6 +29,7 @@ GeSession *ge_session_new(GeEnv *env, const char *const *list, GError **error) {
                          PTHREAD_MUTEX_INITIALIZER,
                          g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)program_unref),
                          g_hash_table_new(NULL, NULL)};
+  store_init(&session->store);
   return session;
 }
 
@@ -42,7 +40,10 @@ static void close_engine(gpointer key, gpointer state, G_GNUC_UNUSED gpointer da
 
 void ge_session_free(GeSession *session) {
   if (!session) return;
+  queues_free(&session->store);
   g_hash_table_unref(session->programs);
+  variables_free(&session->store);
+  store_clear(&session->store);
   g_hash_table_foreach(session->engine_states, close_engine, NULL);
   g_hash_table_unref(session->engine_states);
   workers_free(session->workers);
@@ -80,29 +81,71 @@ static bool open_engine(GeSession *session, const GeEngine *engine, GHashTable *
   return true;
 }
 
-bool ge_session_add_graph(GeSession *session, uint32_t id, const GeGraph *graph,
-                          const char *const *list, GError **error) {
-  g_autoptr(GeOptions) options = options_new(session->env, session->options, list, error);
-  if (!options || !ge_graph_verify(graph, error)) return false;
-  GeGraph *copy = ge_graph_copy(graph);
-  ge_graph_ensure_outputs(copy);
+/* Takes the graph. */
+static Program *make_program(GeSession *session, GeGraph *graph, const char *const *list,
+                             GError **error) {
+  g_autoptr(GeGraph) owned = graph;
+  GeOptions *options = options_new(session->env, session->options, list, error);
+  if (!options) return NULL;
   GePassContext context = {.env = session->env,
                            .engines = allowed_engines(session->env, options),
                            .engine_states = g_hash_table_new(NULL, NULL),
-                           .workers = session->workers};
-  g_autoptr(Program) program = program_new(copy, g_steal_pointer(&options), &context);
-
-  pthread_mutex_lock(&session->lock);
-  bool added = !g_hash_table_contains(session->programs, GUINT_TO_POINTER(id)) ||
-               ge_fail(error, GE_ERROR_EXISTS, "graph id %u is taken; expected an unused id", id);
-  for (guint i = 0; added && i < context.engines->len; i++) {
-    added = open_engine(session, context.engines->pdata[i], context.engine_states, error);
-  }
+                           .workers = session->workers,
+                           .store = &session->store};
+  g_autoptr(Program) program = program_new(g_steal_pointer(&owned), options, &context);
   const GeEngine *evaluator = ge_env_evaluator(session->env);
-  if (added && evaluator) added = open_engine(session, evaluator, context.engine_states, error);
-  if (added) g_hash_table_insert(session->programs, GUINT_TO_POINTER(id), program_ref(program));
+  pthread_mutex_lock(&session->lock);
+  bool open = !evaluator || open_engine(session, evaluator, context.engine_states, error);
+  for (guint i = 0; open && i < context.engines->len; i++) {
+    open = open_engine(session, context.engines->pdata[i], context.engine_states, error);
+  }
   pthread_mutex_unlock(&session->lock);
-  return added;
+  return open ? g_steal_pointer(&program) : NULL;
+}
+
+static bool set_up_loop(GeSession *session, GError **error) {
+  static const struct {
+    const char *name;
+    int64_t first;
+  } variables[] = {{GE_VARIABLE_GLOBAL_STEP, 0},
+                   {GE_VARIABLE_LOOP_LIMIT, 1},
+                   {GE_VARIABLE_LOOP_COUNTER, 1},
+                   {GE_VARIABLE_LOOP_INCREMENT, 1},
+                   {GE_VARIABLE_LOOP_RESET, 1}};
+  for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
+    g_autoptr(GeTensor) first = ge_tensor_new_copy(&(GeType){GE_INT64}, &variables[i].first, error);
+    if (!first || !variable_set(&session->store, variables[i].name, first, true, error))
+      return false;
+  }
+  return true;
+}
+
+bool ge_session_add_graph(GeSession *session, uint32_t id, const GeGraph *graph,
+                          const char *const *list, GError **error) {
+  if (!ge_graph_verify(graph, error)) return false;
+  GeGraph *copy = ge_graph_copy(graph);
+  ge_graph_ensure_outputs(copy);
+  g_autoptr(Program) program = make_program(session, copy, list, error);
+  if (!program || (program_loops(program) && !set_up_loop(session, error))) return false;
+  pthread_mutex_lock(&session->lock);
+  bool is_free = !g_hash_table_contains(session->programs, GUINT_TO_POINTER(id));
+  if (is_free) g_hash_table_insert(session->programs, GUINT_TO_POINTER(id), program_ref(program));
+  pthread_mutex_unlock(&session->lock);
+  return is_free ||
+         ge_fail(error, GE_ERROR_EXISTS, "graph id %u is taken; expected an unused id", id);
+}
+
+bool ge_session_run_pass(GeSession *session, const char *name, GeGraph *graph,
+                         const char *const *list, bool *changed, GError **error) {
+  const GePass *pass;
+  for (int i = 0; (pass = ge_env_pass_at(session->env, i)) && !g_str_equal(pass->name, name);) i++;
+  if (!pass) return ge_fail(error, GE_ERROR_NOT_FOUND, "there is no pass '%s'", name);
+  g_autoptr(Program) program = make_program(session, ge_graph_new(name), list, error);
+  GePassResult result = program && ge_graph_verify(graph, error)
+                            ? program_run_pass(program, pass, graph, error)
+                            : GE_PASS_FAILED;
+  if (changed) *changed = result == GE_PASS_CHANGED;
+  return result != GE_PASS_FAILED;
 }
 
 static Program *find_program(GeSession *session, uint32_t id, bool remove, GError **error) {
@@ -135,9 +178,44 @@ bool ge_session_run_graph(GeSession *session, uint32_t id, const GeFeed *feeds, 
 bool ge_session_trace_graph(GeSession *session, uint32_t id, const GeFeed *feeds, int feed_count,
                             GeTensor **outputs, int output_count, GeTraceFunc trace, void *data,
                             GError **error) {
+  Control control = {0};
+  return session_run(session, id,
+                     &(Call){feeds, feed_count, outputs, output_count, &control, trace, data},
+                     error) &&
+         (control.steps ||
+          ge_fail(error, GE_ERROR_END_OF_DATA, "the data ended before a step was done"));
+}
+
+bool session_run(GeSession *session, uint32_t id, const Call *call, GError **error) {
   g_autoptr(Program) program = find_program(session, id, false, error);
-  return program &&
-         program_run(program, feeds, feed_count, outputs, output_count, trace, data, error);
+  return program && program_run(program, call, error);
+}
+
+int session_output_count(GeSession *session, uint32_t id, GError **error) {
+  g_autoptr(Program) program = find_program(session, id, false, error);
+  return program ? program_output_count(program) : -1;
+}
+
+Store *session_store(GeSession *session) {
+  return &session->store;
+}
+
+bool ge_session_set_variable(GeSession *session, const char *name, const GeTensor *contents,
+                             GError **error) {
+  return variable_set(&session->store, name, contents, false, error);
+}
+
+GeTensor *ge_session_get_variable(GeSession *session, const char *name, GError **error) {
+  return variable_get(&session->store, name, error);
+}
+
+char **ge_session_variable_names(GeSession *session) {
+  return variable_names(&session->store);
+}
+
+GeQueue *ge_session_add_queue(GeSession *session, const char *name, const GeType *types, int count,
+                              int capacity, GError **error) {
+  return queue_add(&session->store, name, types, count, capacity, error);
 }
 
 const GeGraph *ge_session_compiled_graph(GeSession *session, uint32_t id) {

@@ -40,11 +40,7 @@ static bool is_aligned(const GeTensor *tensor) {
 static bool check_type(const Signature *signature, const Input *input, const GeTensor *tensor,
                        GError **error) {
   const GeType *type = ge_tensor_type(tensor), *wanted = &input->type;
-  bool fits = type->dtype == wanted->dtype && (wanted->rank < 0 || type->rank == wanted->rank);
-  for (int i = 0; fits && i < wanted->rank; i++) {
-    fits = wanted->dims[i] < 0 || wanted->dims[i] == type->dims[i];
-  }
-  if (fits) {
+  if (ge_type_admits(wanted, type)) {
     return is_aligned(tensor) || ge_fail(error, GE_ERROR_ARGUMENT,
                                          "input '%s' is not aligned for its elements", input->name);
   }

@@ -61,6 +61,15 @@ typedef struct GePortLayout {
 /* The order in which a laid-out value's axes lie in memory, as far as it can be told. */
 void ge_value_order(const GeValue *value, int *order);
 
+/* Memory that the host cannot touch. Offsets can be added to its addresses. */
+typedef struct GeMemory {
+  void *(*allocate)(void *state, size_t bytes, GError **error);
+  void (*release)(void *state, void *memory);
+  /* At least one side is the engine's; the other may be the host's. */
+  bool (*copy)(void *state, void *to, bool to_host, const void *from, bool from_host, size_t bytes,
+               GError **error);
+} GeMemory;
+
 enum { GE_ENGINE_VERSION = 1 };
 
 /* The table must outlive every environment that holds it. `state` is what `open` made. */
@@ -70,6 +79,9 @@ struct GeEngine {
   const char *summary;
   const GeOptionSpec *options;  /* ends in a NULL name; optional */
   const GePass *const *fusions; /* run in order after placement; ends in NULL; optional */
+
+  const GeMemory *memory; /* where its kernels' operands lie; NULL for the host's memory */
+  bool own_stream;        /* its nodes run on a stream of their own, unless they have a label */
 
   /* Optional. Once per session, when a graph first needs the engine. */
   bool (*open)(const GeEngine *engine, const GeOptions *options, void **state, GError **error);

@@ -209,13 +209,11 @@ typedef struct GeUse {
   struct GeUse *next, *previous;
 } GeUse;
 
-typedef enum GeSpace { GE_SPACE_HOST } GeSpace;
-
 /* Where the elements of a value lie. The layout pass decides it. All sizes count elements. */
 typedef struct GeStorage {
-  GeValue *base; /* the value that owns the buffer, perhaps this one; NULL before layout */
-  GeSpace space;
-  GeSize extent; /* of the buffer */
+  GeValue *base;         /* the value that owns the buffer, perhaps this one; NULL before layout */
+  const GeEngine *space; /* the engine whose own memory holds it; NULL for the host's */
+  GeSize extent;         /* of the buffer */
   GeSize offset;
   GeSize strides[GE_MAX_RANK];
 } GeStorage;

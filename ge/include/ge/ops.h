@@ -79,6 +79,9 @@ GE_FUNCTIONS(GE_DECLARE_FUNCTION_OP)
 /* Whether an engine runs the node: it is neither a view nor structural. */
 bool ge_node_needs_engine(const GeNode *node);
 
+/* False for a node that does nothing in a run: an input, a variable or a constant. */
+bool ge_node_is_on_stream(const GeNode *node);
+
 /* The inputs of a While. */
 enum { GE_WHILE_TRIPS, GE_WHILE_GO, GE_WHILE_CARRIED };
 /* Whether it is one element that is known to be true. */
@@ -87,6 +90,13 @@ bool ge_value_is_true(const GeValue *value);
 /* The name of the session's variable that a Variable node stands for. */
 const char *ge_variable_name(const GeNode *variable);
 bool ge_op_writes_variables(const GeOp *op);
+/* The name of the queue that it uses, or NULL. */
+const char *ge_node_queue(const GeNode *node);
+
+/* Whether it is StreamSwitch, StreamActive, Send or Recv. */
+bool ge_op_steers_streams(const GeOp *op);
+/* How many streams the node starts by label; if any, `labels` then points to them. */
+int ge_node_activated_streams(const GeNode *node, const char *const **labels);
 
 /* The op of an element-wise function. */
 const GeOp *ge_function_op(GeFunction function);

@@ -11,6 +11,7 @@ typedef struct GeOptionSpec {
   const char *fallback;
   const char *const *choices; /* ends in NULL; NULL for any text */
   bool per_graph;             /* a graph may override the session's value */
+  int64_t most;               /* if above 0, the value is a whole number from 0 to this */
 } GeOptionSpec;
 
 typedef struct GeOptions GeOptions;

@@ -33,6 +33,14 @@ void *ge_pass_engine_state(const GePassContext *context, const GeEngine *engine)
 /* The engine whose fusion is running, else NULL. Its rules match only its own nodes. */
 const GeEngine *ge_pass_fusing_engine(const GePassContext *context);
 
+/* Whether the session has this variable, and if so its type. */
+bool ge_pass_variable_type(const GePassContext *context, const char *name, GeType *type);
+/* Adds a variable with no contents to the session, or checks the type of the one that it has. */
+GE_MUST_CHECK bool ge_pass_declare_variable(GePassContext *context, const char *name,
+                                            const GeType *type, GError **error);
+/* The types of a batch of the session's queue, which owns them; NULL if there is no such queue. */
+const GeType *ge_pass_queue_types(const GePassContext *context, const char *name, int *count);
+
 /* Runs another pass, unless it is disabled. `fusing_engine` may be NULL. */
 GePassResult ge_pass_run(const GePass *pass, const GeEngine *fusing_engine, GeGraph *graph,
                          GePassContext *context, GError **error);
@@ -51,10 +59,14 @@ int ge_node_subgraph(const GeNode *node);
 
 /* Lets output 0 take the memory of an input, if that has no later reader. */
 void ge_node_allow_overwrite(GeNode *node, int port);
+/* Whether output 0 could lie in the buffer of `base`: each port that reads it allows that, and sees
+ * exactly the elements that are written. */
+bool ge_node_may_overwrite(const GeNode *node, const GeValue *base);
 /* Gives each buffer of a laid-out graph a slot. Buffers that are never live together share one.
  * The order of the nodes must not change afterwards. */
 void ge_graph_plan_memory(GeGraph *graph);
-/* The slot of a value's buffer; -1 for inputs, outputs and constants, which lie elsewhere. */
+/* The slot of a value's buffer; -1 for inputs, outputs, variables and constants, which lie
+ * elsewhere. */
 int ge_value_slot(const GeValue *value);
 
 GE_END_DECLS

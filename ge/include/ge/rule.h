@@ -2,9 +2,9 @@
  *
  * A pattern is a graph with one sink, its root. A node with no op stands for any value, and a
  * Const of one element for that number in any type. The driver
- * owns safety: it refuses a match that has a stateful node or a control edge, crosses a block or an
- * engine, hides a value that something else reads, drops an input or attribute that the rule does
- * not mention, or changes the root's type. */
+ * owns safety: it refuses a match that has a stateful node or a control edge, crosses a block,
+ * stream or engine, hides a value that something else reads, drops an input or attribute that the
+ * rule does not mention, or changes the root's type. */
 #pragma once
 
 #include <ge/builder.h>

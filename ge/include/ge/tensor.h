@@ -50,6 +50,8 @@ typedef struct GeType {
 
 bool ge_type_equal(const GeType *a, const GeType *b);
 bool ge_type_same_shape(const GeType *a, const GeType *b);
+/* Whether `type` fits `declared`, where an unknown rank or a size that is no constant fits any. */
+bool ge_type_admits(const GeType *declared, const GeType *type);
 /* The number of elements, saturating at GE_SIZE_MAX; -1 unless the shape is constant. */
 int64_t ge_type_count(const GeType *type);
 /* As in "float32[batch,3]". `sizes` may be NULL for a constant shape. Free with g_free. */
@@ -90,6 +92,7 @@ typedef struct GeView {
 } GeView;
 
 GeView ge_tensor_view(const GeTensor *tensor);
+GeType ge_view_type(const GeView *view);
 int64_t ge_view_count(const GeView *view);
 /* The address of an element, by its row-major index. For a few elements, not for a kernel's loop.
  */
