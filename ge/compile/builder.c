@@ -121,6 +121,7 @@ static bool check_type(const GeValue *old, const GeValue *result, GError **error
 }
 
 static void inherit(GeNode *node, const GeNode *anchor) {
+  if (!node->parent) return; /* inferring a later node pruned it */
   for (int i = 0; i < anchor->info.count; i++) {
     if (!ge_node_info(node, anchor->info.at[i].name)) ge_node_set_info(node, anchor->info.at[i]);
   }
