@@ -2,6 +2,7 @@
 
 #include <ge/ops.h>
 #include <math.h>
+#include <string.h>
 
 #include "graph/attr.h"
 
@@ -164,7 +165,8 @@ static bool solve(GeMatch *match, const Goal *goal) {
 bool match_search(const GeRule *rule, GeNode *root, const GeEngine *engine,
                   bool (*accept)(const GeMatch *match, void *data), void *data) {
   if (root->outputs.count != 1) return false;
-  Bound *bound = g_newa0(Bound, rule->pattern->node_ids);
+  Bound bound[rule->pattern->node_ids];
+  memset(bound, 0, sizeof bound);
   GeMatch match = {rule, engine, root, bound, accept, data};
   return solve(&match, &(Goal){rule->root->outputs.at[0], root->outputs.at[0], NULL});
 }

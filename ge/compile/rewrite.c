@@ -18,7 +18,7 @@ typedef struct Driver {
 
 static GeValue *emit_graph(const GeMatch *match, GeBuilder *builder) {
   const GeGraph *graph = match->rule->replacement;
-  GeValue **values = g_newa0(GeValue *, graph->node_ids);
+  g_autofree GeValue **values = g_new0(GeValue *, graph->node_ids);
   for (const GeNode *node = graph->root.first; node; node = node->next) {
     if (!node->op) {
       const GeNode *whole =

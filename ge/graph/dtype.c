@@ -92,10 +92,12 @@ int64_t ge_load_int(GeDtype dtype, const void *element) {
   }
 }
 
-#define STORE_CASE(dtype, name, type, class)              \
-  case dtype:                                             \
-    memcpy(element, &(type){(type)number}, sizeof(type)); \
-    break;
+#define STORE_CASE(dtype, name, type, class) \
+  case dtype: {                              \
+    type stored = (type)number;              \
+    memcpy(element, &stored, sizeof stored); \
+    break;                                   \
+  }
 
 void ge_store_real(GeDtype dtype, void *element, double number) {
   if (dtype == GE_FLOAT32) {

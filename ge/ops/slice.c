@@ -86,7 +86,7 @@ static bool infer_slice(GeNode *node, GError **error) {
 
 static bool view_slice(const GeNode *node, GeStorage *storage) {
   GeSizes *sizes = ge_node_sizes(node);
-  Span spans[GE_MAX_RANK];
+  Span spans[GE_MAX_RANK] = {0};
   if (!find_spans(node, spans, NULL)) return false;
   for (int axis = 0; axis < result_type(node)->rank; axis++) {
     GeSize stride = storage->strides[axis];

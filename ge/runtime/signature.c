@@ -54,15 +54,21 @@ static bool check_type(const Signature *signature, const Input *input, const GeT
                  expected);
 }
 
+/* The input that a feed is for, or -1. */
+static int find_input(const Signature *signature, const char *name, int position) {
+  if (!name) return position < signature->input_count ? position : -1;
+  const Input *input = g_hash_table_lookup(signature->by_name, name);
+  return input ? (int)(input - signature->inputs) : -1;
+}
+
 bool signature_place_feeds(const Signature *signature, const GeFeed *feeds, int feed_count,
                            const GeTensor **tensors, GError **error) {
   for (int i = 0; i < feed_count; i++) {
-    const Input *input = feeds[i].name ? g_hash_table_lookup(signature->by_name, feeds[i].name)
-                         : i < signature->input_count ? &signature->inputs[i]
-                                                      : NULL;
-    if (!input) return report_unknown(signature, feeds[i].name, error);
+    int index = find_input(signature, feeds[i].name, i);
+    if (index < 0) return report_unknown(signature, feeds[i].name, error);
     if (!feeds[i].tensor) continue;
-    const GeTensor **place = &tensors[input - signature->inputs];
+    const Input *input = &signature->inputs[index];
+    const GeTensor **place = &tensors[index];
     if (*place) return ge_fail(error, GE_ERROR_ARGUMENT, "input '%s' is given twice", input->name);
     if (!check_type(signature, input, feeds[i].tensor, error)) return false;
     *place = feeds[i].tensor;
