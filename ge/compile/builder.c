@@ -138,6 +138,7 @@ static void inherit(const GPtrArray *parts, const GeNode *anchor) {
   GeNode *first = NULL, *last = NULL;
   for (guint i = 0; i < parts->len; i++) {
     GeNode *part = parts->pdata[i];
+    if (!part->parent) continue; /* inferring a later node pruned it */
     for (int k = 0; k < anchor->info.count; k++) {
       if (!ge_node_info(part, anchor->info.at[k].name)) ge_node_set_info(part, anchor->info.at[k]);
     }
@@ -147,8 +148,10 @@ static void inherit(const GPtrArray *parts, const GeNode *anchor) {
     last = part;
   }
   if (first) take_control_edges(first, last, anchor);
-  for (guint i = 0; !first && i < parts->len; i++)
-    take_control_edges(parts->pdata[i], parts->pdata[i], anchor);
+  for (guint i = 0; !first && i < parts->len; i++) {
+    GeNode *part = parts->pdata[i];
+    if (part->parent) take_control_edges(part, part, anchor);
+  }
 }
 
 void ge_builder_keep_requirements(GeBuilder *builder) {
