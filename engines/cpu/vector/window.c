@@ -16,7 +16,7 @@ static float mean_factor(const WindowLine *line, int64_t x) {
     taps += at >= line->counted_from && at < line->counted_to;
     at += line->dilation;
   }
-  return 1 / (float)(taps * line->counted_lines);
+  return 1 / (float)MAX(taps * line->counted_lines, 1); /* a window may hold only padding */
 }
 
 INLINE void add_tap(Shape shape, bool at_edge, const WindowLine *line, const float *in,
