@@ -12,7 +12,6 @@ typedef struct Reduce {
   Reduction reduction;
   bool mean;
   unsigned axes;
-  int order[GE_MAX_RANK];
 } Reduce;
 
 /* out[outer][part][inner] = factor * the reduction over that part of in[outer][length][inner]. */
@@ -66,22 +65,20 @@ static void lay_out(G_GNUC_UNUSED const Routines *routines, const GeNode *node,
   }
 }
 
+/* The strides tell where the reduced axes lie. With none, it is a copy of one long row. */
 static void bind(GeTask *task) {
   const Reduce *reduce = task->data;
   const GeView *input = task->inputs[0];
   Round *round = task->state;
-  *round = (Round){reduce, .outer = 1, .length = 1, .inner = 1};
-  for (int i = 0; i < input->rank; i++) {
-    int axis = reduce->order[i];
-    int64_t *size = reduce->axes >> axis & 1 ? &round->length
-                    : round->length == 1     ? &round->outer
-                                             : &round->inner;
-    *size *= input->dims[axis];
+  int64_t results = ge_view_count(task->outputs[0]);
+  *round = (Round){reduce, .length = 1, .inner = results};
+  for (int axis = 0; axis < input->rank; axis++) {
+    if (!(reduce->axes >> axis & 1)) continue;
+    round->length *= input->dims[axis];
+    if (input->dims[axis] > 1) round->inner = MIN(round->inner, input->strides[axis]);
   }
-  if (round->length == 1) { /* then it is a copy, which is fastest as one long row */
-    round->inner *= round->outer;
-    round->outer = 1;
-  }
+  if (!round->length) round->inner = results; /* the strides of nothing mean nothing */
+  round->outer = results / round->inner;
   round->parts = MAX(divide_up(round->length, round->inner == 1 ? PART_LENGTH : PART_ROWS), 1);
   if (round->parts > 1)
     task->shared_size = sizeof(float) * (size_t)(round->outer * round->parts * round->inner);
@@ -134,7 +131,6 @@ static GeKernel compile(const Routines *routines, const GeNode *node) {
   Reduce reduce = {routines, .mean = ge_node_op(node) == &ge_op_ReduceMean,
                    .axes = ge_node_reduced_axes(node)};
   reduction_of(node, &reduce.reduction);
-  gathered_order(node, reduce.order);
   return KERNEL(bind, run, reduce, Round);
 }
 
