@@ -12,9 +12,9 @@ typedef struct Conv {
   const Routines *routines;
   Epilogue epilogue;
   GeWindow window;
-  int64_t groups;
   bool staged;
-  float zeros[]; /* a pixel of padding */
+  int64_t groups; /* last, so that no padding of the struct overlaps the zeros */
+  float zeros[];  /* a pixel of padding */
 } Conv;
 
 typedef struct Bound {
@@ -172,7 +172,7 @@ static GeKernel compile(const Routines *routines, const GeNode *node) {
   int64_t channels = groups * ge_node_input_type(node, WEIGHTS)->dims[1];
   Conv *conv = g_malloc0(sizeof *conv + sizeof(float) * (size_t)channels);
   *conv =
-      (Conv){routines, epilogue_of(routines, node), ge_node_window(node), groups, is_staged(node)};
+      (Conv){routines, epilogue_of(routines, node), ge_node_window(node), is_staged(node), groups};
   return (GeKernel){bind, run, conv, g_free, sizeof(Bound)};
 }
 
