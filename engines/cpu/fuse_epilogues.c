@@ -1,5 +1,6 @@
 /* Folds what follows a convolution or a matrix product into it, one node at a time. */
 #include <ge/dsl.h>
+#include <math.h>
 
 #include "conv.h"
 #include "fusions.h"
@@ -49,6 +50,15 @@ static GeValue *emit_per_channel(const GeMatch *match, GeBuilder *builder) {
                  ge_attr_sizes("shape", &out->dims[channel], 1));
 }
 
+/* Infinite weights would give sums of both signs, and so NaN. */
+static bool is_known_to_be_infinite(const GeValue *value) {
+  const GeTensor *tensor = ge_value_tensor(value);
+  for (int64_t i = 0; tensor && i < ge_tensor_count(tensor); i++) {
+    if (isinf(ge_tensor_real(tensor, i))) return true;
+  }
+  return false;
+}
+
 static GeValue *fold_scale(const GeMatch *match, GeBuilder *builder) {
   const GeNode *product = ge_match_node(match, "p");
   Operands operands;
@@ -59,7 +69,7 @@ static GeValue *fold_scale(const GeMatch *match, GeBuilder *builder) {
     return NULL;
   }
   GeValue *scale = emit_per_channel(match, builder);
-  if (!scale) return NULL;
+  if (!scale || is_known_to_be_infinite(ge_match_value(match, "operand"))) return NULL;
   int rank = is_conv(product) ? ge_match_rank(match, "w")
                               : 1 + (int)ge_node_attr(product, "transpose_b")->i;
   GeSize dims[GE_MAX_RANK] = {ge_value_type(scale)->dims[0], 1, 1, 1, 1};
