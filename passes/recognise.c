@@ -132,11 +132,20 @@ static DEF_RULE(find_norm_bias) {
   }
 }
 
+/* An Add may widen the scores, which a mask may not. Along the keys, the values can rule it out. */
+static bool mask_keeps_shape(const GeMatch *match) {
+  const GeType *scores = ge_match_type(match, "scores"), *v = ge_match_type(match, "v");
+  GeType masked = *ge_match_type(match, "weights");
+  masked.dims[masked.rank - 1] = v->dims[v->rank - 2];
+  return ge_type_same_shape(scores, &masked) ||
+         ge_type_same_shape(scores, ge_match_type(match, "weights"));
+}
+
 static GeValue *emit_attention(const GeMatch *match, GeBuilder *builder) {
   double scale = factor_of(match, "scaled", "factor");
   int rank = ge_match_rank(match, "weights");
   if (!isfinite(scale) || ge_match_rank(match, "q") < 2 || ge_match_rank(match, "kt") < 2 ||
-      ge_match_rank(match, "v") < 2 ||
+      ge_match_rank(match, "v") < 2 || !mask_keeps_shape(match) ||
       ge_node_reduced_axes(ge_match_node(match, "weights")) != 1U << (rank - 1)) {
     return NULL;
   }
