@@ -1,6 +1,7 @@
-/* The helpers that the vector column of <ge/functions.h> calls. Each is within a few units in the
- * last place, saturates instead of overflowing, and keeps a NaN. The polynomials are minimax fits.
- */
+/* The helpers that the vector column of <ge/functions.h> calls. The polynomials are minimax fits.
+ * Exp and log are within 4 units in the last place, sigmoid within 5, and what is built on expm1
+ * within 16. Gelu's tail is only that close in units of 1/8, and levels off at -1e-8. No step
+ * overflows before the result does, and each keeps a NaN. */
 #pragma once
 
 #include "vector.h"
