@@ -154,7 +154,8 @@ static void store(const GeTask *task, const Span *span, const Piece *piece) {
 /* `spans` has the registers, and gets the rest. */
 static void run_piece(const GeTask *task, const Piece *piece, Span *spans, float *scratch) {
   const Formula *formula = task->data;
-  for (int place = 0; place < PLACE_INPUTS + task->input_count; place++) {
+  spans[PLACE_OUT] = load(task, PLACE_OUT, piece, scratch);
+  for (int place = PLACE_INPUTS; place < PLACE_INPUTS + task->input_count; place++) {
     spans[place] = load(task, place, piece, scratch);
   }
   const Constant *constants = (const Constant *)formula->constants->data;

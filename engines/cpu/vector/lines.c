@@ -86,8 +86,8 @@ void AT_LEVEL(softmax)(float *out, const float *in, int64_t count, float scale, 
                        int64_t mask_step) {
   Vec largest = v_splat(-INFINITY), shift = v_splat(mask && !mask_step ? *mask : 0);
   FOR_EACH_VECTOR(count, {
-    Vec value =
-        v_load_some(in + at, lanes) * scale + (mask_step ? v_load_some(mask + at, lanes) : shift);
+    Vec value = v_load_some(in + at, lanes) * scale +
+                (mask && mask_step ? v_load_some(mask + at, lanes) : shift);
     largest = v_at_least(largest, v_keep(value, lanes, -INFINITY));
     v_store_some(out + at, value, lanes);
   });
