@@ -141,7 +141,8 @@ TEST(CpuChains, BroadcastsBoolsAndCasts) {
       y = net.op(*op, {y}, {{"axes", Dims{-1}}, {"keepdims", net.one_in(2)}});
     }
     net.fetch(y);
-    EXPECT_TRUE(net.agrees_on_cpu(sums ? 2e-6 : 0));
+    // A float sum runs for up to 512 terms, and equal ones all round the same way.
+    EXPECT_TRUE(net.agrees_on_cpu(sums ? 512 * FLT_EPSILON / 4 : 0));
   });
 }
 

@@ -68,7 +68,7 @@ struct Window {
   Attrs attrs;
 };
 
-Window any_window(Net &net) {
+Window any_window(Net &net, int64_t shortest = 0) {
   int rank = net.any({1, 2, 2, 3}), longest = rank == 1 ? 30 : rank == 2 ? 10 : 2;
   Window window;
   Dims strides, dilations, before, after;
@@ -82,7 +82,7 @@ Window any_window(Net &net) {
     before.push_back(is_explicit ? net.pick(0, 2) : 0);
     after.push_back(is_explicit ? net.pick(0, 2) : 0);
     int64_t extent = (window.kernel[axis] - 1) * dilations[axis] + 1;
-    int least = static_cast<int>(std::max<int64_t>(extent - before[axis] - after[axis], 0));
+    int least = static_cast<int>(std::max<int64_t>(extent - before[axis] - after[axis], shortest));
     window.image.push_back(
         net.size({least, least + 1, least + net.pick(0, longest), least + longest}));
   }
@@ -179,9 +179,10 @@ TEST(CpuConv, WinogradInSeveralBlocks) {
 
 TEST(CpuPool, AnyWindow) {
   for_each_seed(120, [](Net &net) {
-    Window window = any_window(net);
-    bool is_max = net.one_in(2);
-    window.attrs.emplace_back("ceil_mode", net.one_in(2));
+    bool is_max = net.one_in(2), ceil_mode = net.one_in(2);
+    // With ceil_mode a window must start before the input ends, so that may not be empty.
+    Window window = any_window(net, ceil_mode);
+    window.attrs.emplace_back("ceil_mode", ceil_mode);
     if (!is_max) window.attrs.emplace_back("count_include_pad", net.one_in(2));
     GeValue *x = net.view(Dims{net.size({1, 2}), net.size({1, 3, 16, 21})} + window.image);
     fetch_image(net, net.op(is_max ? ge_op_MaxPool : ge_op_AveragePool, {x}, window.attrs));
