@@ -27,6 +27,14 @@ GE_BEGIN_DECLS
   X(Variable)   /* {name, dtype, shape}: any input but a variable input reads it there and then */ \
   X(ReadVariable) X(IsInitialized) /* (variable) */                                                \
   X(Assign) X(AssignAdd) X(AssignSub) /* (variable, value) */                                      \
+  /* Optimisers' steps, as in TensorFlow. Each writes `var` and the slots that follow it. */       \
+  X(ApplyGradientDescent) /* (var, alpha, delta) */                                                \
+  X(ApplyMomentum) /* (var, accum, lr, grad, momentum) {use_nesterov} */                           \
+  X(ApplyAdagrad) /* (var, accum, lr, grad) */                                                     \
+  X(ApplyRMSProp) /* (var, ms, mom, lr, rho, momentum, epsilon, grad) */                           \
+  X(ApplyAdam)  /* (var, m, v, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad)          \
+                 * {use_nesterov} */                                                               \
+  /* Queues */                                                                                     \
   X(IteratorGetNext) /* {queue}: the tensors of the next batch */                                  \
   X(Enqueue)    /* (values...) {queue} */                                                          \
   X(Prefetch)   /* {queue}: waits for a batch and reserves it */                                   \
