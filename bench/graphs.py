@@ -1,6 +1,6 @@
 """The small graphs, which measure overhead and memory traffic rather than arithmetic."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,24 +10,28 @@ from onnx import helper, numpy_helper
 ROW_SUM_SHAPE = (1024, 2048)
 LONG_CHAIN_SHAPE = (16,)
 LONG_CHAIN_NODES = 10_000
+LOOP_SHAPE = (8,)
+LOOP_TRIPS = 10_000
 
-Shapes = Mapping[str, Sequence[int]]
+Values = Sequence[onnx.ValueInfoProto]
+
+
+def _floats(shape: Sequence[int], *names: str) -> list[onnx.ValueInfoProto]:
+    return [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape) for name in names]
+
+
+def _scalar(name: str, element_type: int) -> onnx.ValueInfoProto:
+    return helper.make_tensor_value_info(name, element_type, ())
 
 
 def _save(
     path: Path,
     nodes: Sequence[onnx.NodeProto],
-    inputs: Shapes,
-    outputs: Shapes,
+    inputs: Values,
+    outputs: Values,
     constants: Sequence[onnx.TensorProto],
 ) -> None:
-    def declare(shapes: Shapes) -> list[onnx.ValueInfoProto]:
-        return [
-            helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)
-            for name, shape in shapes.items()
-        ]
-
-    graph = helper.make_graph(nodes, path.stem, declare(inputs), declare(outputs), constants)
+    graph = helper.make_graph(nodes, path.stem, inputs, outputs, constants)
     opsets = [helper.make_opsetid("", 17)]
     onnx.save(helper.make_model_gen_version(graph, opset_imports=opsets), path)
 
@@ -50,8 +54,8 @@ def row_sum(path: Path) -> None:
         numpy_helper.from_array(np.array(0.5, np.float32), "half"),
         numpy_helper.from_array(np.array([1], np.int64), "axes"),
     ]
-    inputs = {"a": ROW_SUM_SHAPE, "b": ROW_SUM_SHAPE}
-    _save(path, nodes, inputs, {"y": ROW_SUM_SHAPE[:1]}, constants)
+    inputs = _floats(ROW_SUM_SHAPE, "a", "b")
+    _save(path, nodes, inputs, _floats(ROW_SUM_SHAPE[:1], "y"), constants)
 
 
 def long_chain(path: Path) -> None:
@@ -74,4 +78,27 @@ def long_chain(path: Path) -> None:
             helper.make_node("Sub", [f"folded{i}", "x"], [f"y{i}"]),
         ]
         last = f"y{i}"
-    _save(path, nodes, {"x": LONG_CHAIN_SHAPE}, {last: LONG_CHAIN_SHAPE}, constants)
+    _save(path, nodes, _floats(LONG_CHAIN_SHAPE, "x"), _floats(LONG_CHAIN_SHAPE, last), constants)
+
+
+def loop(path: Path) -> None:
+    """a = a * 0.5 + 1 on a few floats. The trip count is an input, so nothing can unroll it."""
+    int64, boolean = onnx.TensorProto.INT64, onnx.TensorProto.BOOL
+    body = helper.make_graph(
+        [
+            helper.make_node("Mul", ["a", "half"], ["halved"]),
+            helper.make_node("Add", ["halved", "one"], ["next"]),
+            helper.make_node("Identity", ["go"], ["go_on"]),
+        ],
+        "body",
+        [_scalar("trip", int64), _scalar("go", boolean), *_floats(LOOP_SHAPE, "a")],
+        [_scalar("go_on", boolean), *_floats(LOOP_SHAPE, "next")],
+    )
+    constants = [
+        numpy_helper.from_array(np.array(0.5, np.float32), "half"),
+        numpy_helper.from_array(np.array(1, np.float32), "one"),
+        numpy_helper.from_array(np.array(True), "yes"),
+    ]
+    nodes = [helper.make_node("Loop", ["trips", "yes", "x"], ["y"], body=body)]
+    inputs = [_scalar("trips", int64), *_floats(LOOP_SHAPE, "x")]
+    _save(path, nodes, inputs, _floats(LOOP_SHAPE, "y"), constants)

@@ -52,6 +52,10 @@ def minilm(name: str, group: str, batch: int, length: int) -> Workload:
     return Workload(name, group, download, tokens, model="minilm")
 
 
+def loop_feeds(random: Generator) -> Feeds:
+    return {"trips": np.array(graphs.LOOP_TRIPS), **normal(graphs.LOOP_SHAPE, "x")(random)}
+
+
 DENSE = "dense models"
 SMALL = "small graphs"
 UNTUNED = "untuned models"  # only with --sweep, or by name
@@ -65,6 +69,7 @@ WORKLOADS = [
     minilm("minilm_128", DENSE, 1, 128),
     minilm("minilm_16", DENSE, 1, 16),
     Workload("row_sum", SMALL, graphs.row_sum, normal(graphs.ROW_SUM_SHAPE, "a", "b")),
+    Workload("loop", SMALL, graphs.loop, loop_feeds),
     Workload("long_chain", SMALL, graphs.long_chain, normal(graphs.LONG_CHAIN_SHAPE, "x")),
     vision("resnet18_batch8", UNTUNED, networks.torchvision_random, "resnet18", batch=8),
     vision("mobilenet_v2_320", UNTUNED, networks.torchvision_random, "mobilenet_v2", side=320),
