@@ -22,6 +22,7 @@ GE_BEGIN_DECLS
   X(If)         /* (condition), blocks "then_branch" and "else_branch" */                          \
   X(While)      /* (trips?, go?, carried...) to (carried..., scans...), block "body":              \
                  * (trip, carried...) to (go, carried..., scans...) */                             \
+  X(Scan)       /* (states..., xs...), block "body" of (states..., slices...); as in ONNX 9 */     \
   X(Fail)       /* {message}: fails the run. A branch that holds one needs no NetOutput */         \
   /* State. An op that writes a variable gives that variable as its output. */                     \
   X(Variable)   /* {name, dtype, shape}: any input but a variable input reads it there and then */ \
@@ -70,6 +71,8 @@ GE_BEGIN_DECLS
   X(BatchNormalization) X(InstanceNormalization) X(GroupNormalization)                             \
   X(Softmax) X(LogSoftmax) /* {axis, flatten}: with flatten, over every axis from `axis` on */     \
   X(LayerNormalization)    /* (x, scale?, bias?) {axis, epsilon} */                                \
+  X(MoveAxis)     /* {from, to} */                                                                 \
+  X(CommonLength) /* (x...) {axes}: the size that input k has on axes[k], the same for all */      \
   /* Fused: y = act(product + bias + residual). `act` is "none" or the name of an element-wise op  \
    * of one real input, in any case; `alpha` and `beta` are its parameters. */                     \
   X(Dense)      /* (x, w, bias?, residual?) MatMul's attributes and {act, alpha, beta} */          \
