@@ -1,4 +1,4 @@
-/* Imports a GraphProto: its inputs, initializers, nodes and outputs. */
+/* Imports a GraphProto: its inputs, initializers, nodes, outputs and subgraphs. */
 #include "formats/onnx.h"
 
 enum {
@@ -105,10 +105,15 @@ static Initializers read_initializers(GeOnnxModel *model, GeProto graph) {
   return all;
 }
 
+static const char *input_name(const GeOnnxScope *scope, GeProto value) {
+  const char *name = text_in(value, VALUE_NAME);
+  if (!*name) ge_note(scope->model->error, GE_ERROR_FORMAT, "an input has no name");
+  return name;
+}
+
 static void import_input(GeOnnxScope *scope, GeProto value, GHashTable *initializers) {
   GeOnnxModel *model = scope->model;
-  const char *name = text_in(value, VALUE_NAME);
-  if (!*name) ge_note(model->error, GE_ERROR_FORMAT, "an input has no name");
+  const char *name = input_name(scope, value);
   const GeOnnxTensor *initializer = g_hash_table_lookup(initializers, name);
   if (initializer && (model->ir_version < IR_VERSION_OF_DEFAULTS || initializer->lacking)) return;
   g_hash_table_remove(initializers, name);
@@ -125,6 +130,39 @@ static void import_input(GeOnnxScope *scope, GeProto value, GHashTable *initiali
   ge_onnx_define(scope, name, ge_node_output(data, 0));
 }
 
+enum { LOOP_TRIP, LOOP_CONDITION };
+
+/* A Loop's body runs only while its condition holds, so a While has no parameter for that. As in
+ * ONNX Runtime, the condition and the trip are vectors of one element if they are declared so. */
+static GeNode *add_loop_scalar(GeOnnxScope *scope, GeProto value, const char *name, int index) {
+  GeBlock *body = scope->block;
+  GeNode *scalar =
+      ge_block_add_node_like(body, name, index == LOOP_TRIP ? &ge_op_Data : &ge_op_Const);
+  if (index == LOOP_CONDITION) {
+    g_autoptr(GeTensor) yes = ge_tensor_new_copy(&(GeType){GE_BOOL}, &(uint8_t){true}, NULL);
+    ge_node_set_attr(scalar, ge_attr_tensor("value", yes));
+  }
+  GeType declared = {.rank = GE_RANK_UNKNOWN};
+  read_value_type(value, ge_graph_sizes(ge_block_graph(body)), &declared);
+  if (declared.rank < 1) return scalar;
+  GeNode *vector = ge_block_add_node_like(body, name, &ge_op_Reshape);
+  ge_node_set_input(vector, 0, ge_node_output(scalar, 0));
+  ge_node_set_attr(vector, ge_attr_sizes("shape", &(GeSize){1}, 1));
+  return vector;
+}
+
+/* An input of a subgraph. Its type comes from the node that owns it. */
+static void import_parameter(GeOnnxScope *scope, GeProto value, GHashTable *initializers,
+                             int index) {
+  const char *name = input_name(scope, value);
+  if (g_hash_table_contains(initializers, name)) return;
+  bool is_loop = ge_node_op(ge_block_owner(scope->block)) == &ge_op_While;
+  GeNode *node = is_loop && index <= LOOP_CONDITION
+                     ? add_loop_scalar(scope, value, name, index)
+                     : ge_block_add_node_like(scope->block, name, &ge_op_Data);
+  ge_onnx_define(scope, name, ge_node_output(node, 0));
+}
+
 static void import_constant(GeOnnxScope *scope, const GeOnnxTensor *initializer) {
   const char *name = initializer->name;
   if (initializer->lacking) {
@@ -139,8 +177,12 @@ static void import_constant(GeOnnxScope *scope, const GeOnnxTensor *initializer)
 /* Inputs come first, so that no other node takes the name of one. */
 static void import_sources(GeOnnxScope *scope, GeProto graph) {
   Initializers initializers = read_initializers(scope->model, graph);
-  while (ge_proto_find(&graph, GRAPH_INPUT)) {
-    import_input(scope, ge_proto_enter(&graph), initializers.unclaimed);
+  for (int index = 0; ge_proto_find(&graph, GRAPH_INPUT); index++) {
+    if (scope->outer) {
+      import_parameter(scope, ge_proto_enter(&graph), initializers.unclaimed, index);
+    } else {
+      import_input(scope, ge_proto_enter(&graph), initializers.unclaimed);
+    }
   }
   for (guint i = 0; i < initializers.list->len && !*scope->model->error; i++) {
     const GeOnnxTensor *tensor = initializers.list->pdata[i];
@@ -168,13 +210,23 @@ static void import_outputs(GeOnnxScope *scope, GeProto graph) {
     g_ptr_array_add(names, (char *)name);
   }
   if (names->len == 0) ge_note(scope->model->error, GE_ERROR_FORMAT, "the graph has no outputs");
+  if (scope->outer) return;
   ge_node_set_attr(outputs, ge_attr_strings("names", (const char **)names->pdata, (int)names->len));
 }
 
-void ge_onnx_import_graph(GeOnnxModel *model, GeProto message, GeBlock *block) {
-  g_auto(GeOnnxScope) scope = ge_onnx_scope_open(model, block);
+static void import_subgraphs(const GeOnnxScope *scope) {
+  for (guint i = 0; i < scope->subgraphs->len && !*scope->model->error; i++) {
+    const GeOnnxSubgraph *subgraph = &g_array_index(scope->subgraphs, GeOnnxSubgraph, i);
+    ge_onnx_import_graph(scope->model, scope, subgraph->message, subgraph->block);
+  }
+}
+
+void ge_onnx_import_graph(GeOnnxModel *model, const GeOnnxScope *outer, GeProto message,
+                          GeBlock *block) {
+  g_auto(GeOnnxScope) scope = ge_onnx_scope_open(model, outer, block);
   import_sources(&scope, message);
   import_nodes(&scope, message);
   import_outputs(&scope, message);
+  import_subgraphs(&scope);
   ge_onnx_scope_link(&scope);
 }

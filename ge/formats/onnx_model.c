@@ -76,7 +76,7 @@ GeGraph *ge_graph_load_onnx(const GeEnv *env, const char *path, GError **error) 
   GeProto message = read_header(&model);
   const char *name = ge_onnx_graph_name(message);
   g_autoptr(GeGraph) graph = ge_graph_new(*name ? name : "model");
-  ge_onnx_import_graph(&model, message, ge_graph_root(graph));
+  ge_onnx_import_graph(&model, NULL, message, ge_graph_root(graph));
   ge_onnx_unsupported_report(unsupported, cause);
   if (!*cause && ge_graph_verify(graph, cause) && ge_graph_sort(graph, cause)) {
     return g_steal_pointer(&graph);

@@ -15,6 +15,7 @@ enum {
   ATTRIBUTE_INT = 3,
   ATTRIBUTE_STRING = 4,
   ATTRIBUTE_TENSOR = 5,
+  ATTRIBUTE_GRAPH = 6,
   ATTRIBUTE_FLOATS = 7,
   ATTRIBUTE_INTS = 8,
   ATTRIBUTE_STRINGS = 9,
@@ -43,7 +44,8 @@ static void clear_attr(void *data) {
 GeOnnxNode ge_onnx_node_new(void) {
   GeOnnxNode node = {.inputs = g_ptr_array_new(),
                      .outputs = g_ptr_array_new(),
-                     .attrs = g_array_new(false, false, sizeof(GeAttr))};
+                     .attrs = g_array_new(false, false, sizeof(GeAttr)),
+                     .subgraphs = g_array_new(false, false, sizeof(GeOnnxSubgraph))};
   g_array_set_clear_func(node.attrs, clear_attr);
   return node;
 }
@@ -52,6 +54,7 @@ void ge_onnx_node_free(GeOnnxNode *node) {
   g_ptr_array_unref(node->inputs);
   g_ptr_array_unref(node->outputs);
   g_array_unref(node->attrs);
+  g_array_unref(node->subgraphs);
 }
 
 static void *take_list(GArray *list, int *count) {
@@ -136,12 +139,23 @@ static GeAttr read_attr(GeOnnxFile *file, GeProto message, const char **lacking)
   return attr;
 }
 
+static void add_attr(GeOnnxFile *file, GeProto message, GeOnnxNode *node) {
+  GeAttr attr = read_attr(file, message, &node->lacking);
+  if (attr.kind == GE_ATTR_NONE && ge_proto_find(&message, ATTRIBUTE_GRAPH)) {
+    GeOnnxSubgraph subgraph = {attr.name, ge_proto_enter(&message)};
+    g_array_append_val(node->subgraphs, subgraph);
+  } else {
+    g_array_append_val(node->attrs, attr);
+  }
+}
+
 void ge_onnx_read_node(GeOnnxFile *file, GeProto message, GeOnnxNode *node) {
   node->name = node->op_type = node->domain = "";
   node->lacking = NULL;
   g_ptr_array_set_size(node->inputs, 0);
   g_ptr_array_set_size(node->outputs, 0);
   g_array_set_size(node->attrs, 0);
+  g_array_set_size(node->subgraphs, 0);
   while (ge_proto_next(&message)) {
     uint32_t field = message.field;
     if (field == NODE_INPUT) g_ptr_array_add(node->inputs, (char *)ge_proto_text(&message));
@@ -149,10 +163,7 @@ void ge_onnx_read_node(GeOnnxFile *file, GeProto message, GeOnnxNode *node) {
     if (field == NODE_NAME) node->name = ge_proto_text(&message);
     if (field == NODE_OP_TYPE) node->op_type = ge_proto_text(&message);
     if (field == NODE_DOMAIN) node->domain = ge_proto_text(&message);
-    if (field == NODE_ATTRIBUTE) {
-      GeAttr attr = read_attr(file, ge_proto_enter(&message), &node->lacking);
-      g_array_append_val(node->attrs, attr);
-    }
+    if (field == NODE_ATTRIBUTE) add_attr(file, ge_proto_enter(&message), node);
   }
   if (!*node->op_type) ge_note(&file->proto.error, GE_ERROR_FORMAT, "a node has no op type");
   if (!*node->name && node->outputs->len > 0) node->name = node->outputs->pdata[0];

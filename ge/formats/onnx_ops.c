@@ -99,9 +99,7 @@ static bool is_settled(const Import *import, const char *name) {
       {"GroupNormalization", "stash_type"},
       {"LayerNormalization", "stash_type"},
       {"MaxPool", "storage_order"},
-
       {"Range", "stash_type"},
-
   };
   for (size_t i = 0; i < G_N_ELEMENTS(settled); i++) {
     if (g_str_equal(settled[i].op, import->op_name) && g_str_equal(settled[i].attr, name))
@@ -110,8 +108,21 @@ static bool is_settled(const Import *import, const char *name) {
   return false;
 }
 
+static void queue_subgraphs(const Import *import, const GeNode *node) {
+  for (guint i = 0; i < import->source->subgraphs->len; i++) {
+    GeOnnxSubgraph subgraph = g_array_index(import->source->subgraphs, GeOnnxSubgraph, i);
+    subgraph.block = ge_node_block(node, subgraph.name);
+    if (subgraph.block) {
+      g_array_append_val(import->scope->subgraphs, subgraph);
+    } else {
+      refuse_attr(import, subgraph.name);
+    }
+  }
+}
+
 static GeNode *pass_through(const Import *import, const GeOp *op) {
   GeNode *node = add_connected(import, op);
+  queue_subgraphs(import, node);
   for (guint i = 0; i < import->source->attrs->len; i++) {
     GeAttr attr = g_array_index(import->source->attrs, GeAttr, i);
     if (attr.kind != GE_ATTR_NONE && ge_node_attr(node, attr.name)->kind != GE_ATTR_NONE) {
@@ -199,6 +210,11 @@ static void convert_gelu(const Import *import) {
   }
 }
 
+/* The bodies differ by a parameter, which onnx_graph.c sees to. */
+static void convert_loop(const Import *import) {
+  pass_through(import, &ge_op_While);
+}
+
 static void convert_mean(const Import *import) {
   GeAttr number = ge_attr_int(NULL, import->source->inputs->len);
   g_autoptr(GeTensor) tensor = tensor_of(&number, import->scope->model->error);
@@ -228,6 +244,14 @@ static void convert_min_or_max(const Import *import) {
   define_outputs(import, so_far);
 }
 
+static void convert_scan(const Import *import) {
+  if (import->opset < 9) {
+    refuse(import, "before opset 9");
+  } else {
+    pass_through(import, &ge_op_Scan);
+  }
+}
+
 static void convert_softmax(const Import *import) {
   bool is_log = g_str_equal(import->op_name, "LogSoftmax");
   GeNode *node = pass_through(import, is_log ? &ge_op_LogSoftmax : &ge_op_Softmax);
@@ -255,20 +279,13 @@ static const struct {
     {"Dropout", convert_dropout},
     {"Gelu", convert_gelu},
     {"LogSoftmax", convert_softmax},
+    {"Loop", convert_loop},
     {"Max", convert_min_or_max},
     {"Mean", convert_mean},
     {"Min", convert_min_or_max},
-
+    {"Scan", convert_scan},
     {"Softmax", convert_softmax},
     {"Swish", convert_swish},
-};
-
-/* Our ops that are not ONNX's. Where ONNX has the same name, as with Pack, it means another op. */
-static const GeOp *const own_ops[] = {
-    &ge_op_Chain,     &ge_op_Clamp,          &ge_op_Const,     &ge_op_Copy,      &ge_op_Data,
-    &ge_op_Dense,     &ge_op_FusedAttention, &ge_op_FusedConv, &ge_op_GeluTanh,  &ge_op_Iota,
-    &ge_op_NetOutput, &ge_op_NoOp,           &ge_op_Pack,      &ge_op_ReadSizes, &ge_op_Rem,
-    &ge_op_Silu,      &ge_op_Sizes,
 };
 
 /* Before opset 7, these trained by default or broadcast in another way. Where another op of that
@@ -276,14 +293,6 @@ static const GeOp *const own_ops[] = {
 static bool is_outdated(const Import *import) {
   return import->opset < 7 &&
          g_strv_contains(GE_NAMES("BatchNormalization", "Dropout", "PRelu"), import->op_name);
-}
-
-static const GeOp *find_op(const Import *import) {
-  const GeOp *op = ge_env_find_op(import->scope->model->env, import->op_name);
-  for (size_t i = 0; i < G_N_ELEMENTS(own_ops); i++) {
-    if (op == own_ops[i]) return NULL;
-  }
-  return op;
 }
 
 void ge_onnx_import_node(GeOnnxScope *scope, const GeOnnxNode *node) {
@@ -296,6 +305,11 @@ void ge_onnx_import_node(GeOnnxScope *scope, const GeOnnxNode *node) {
     ge_note(model->error, GE_ERROR_FORMAT, "the model gives no opset for ONNX's own ops");
     return;
   }
+  if (node->subgraphs->len > 0 && scope->depth == GE_MAX_NESTING) {
+    ge_note(model->error, GE_ERROR_LIMIT, "node '%s': subgraphs nest more than %d deep", node->name,
+            GE_MAX_NESTING);
+    return;
+  }
   if (node->lacking || is_outdated(&import)) {
     refuse(&import, node->lacking ? node->lacking : "before opset 7");
     return;
@@ -305,7 +319,7 @@ void ge_onnx_import_node(GeOnnxScope *scope, const GeOnnxNode *node) {
     converters[i].convert(&import);
     return;
   }
-  const GeOp *op = find_op(&import);
+  const GeOp *op = ge_onnx_find_op(model->env, import.op_name);
   if (op) {
     pass_through(&import, op);
   } else {

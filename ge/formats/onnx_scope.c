@@ -13,16 +13,20 @@ typedef struct Read {
   const char *unless_false; /* if set, what to report; the port is then not connected */
 } Read;
 
-GeOnnxScope ge_onnx_scope_open(GeOnnxModel *model, GeBlock *block) {
+GeOnnxScope ge_onnx_scope_open(GeOnnxModel *model, const GeOnnxScope *outer, GeBlock *block) {
   return (GeOnnxScope){.model = model,
+                       .outer = outer,
+                       .depth = outer ? outer->depth + 1 : 0,
                        .block = block,
                        .tensors = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
-                       .reads = g_array_new(false, false, sizeof(Read))};
+                       .reads = g_array_new(false, false, sizeof(Read)),
+                       .subgraphs = g_array_new(false, false, sizeof(GeOnnxSubgraph))};
 }
 
 void ge_onnx_scope_close(GeOnnxScope *scope) {
   g_hash_table_unref(scope->tensors);
   g_array_unref(scope->reads);
+  g_array_unref(scope->subgraphs);
 }
 
 static bool add_tensor(GeOnnxScope *scope, const char *name, Tensor tensor) {
@@ -34,7 +38,10 @@ static bool add_tensor(GeOnnxScope *scope, const char *name, Tensor tensor) {
 }
 
 void ge_onnx_define(GeOnnxScope *scope, const char *name, GeValue *value) {
-  if (add_tensor(scope, name, (Tensor){.value = value})) ge_value_add_name(value, name);
+  /* A value's name is unique in the whole graph, and those of subgraphs may repeat. */
+  if (add_tensor(scope, name, (Tensor){.value = value}) && !scope->outer) {
+    ge_value_add_name(value, name);
+  }
 }
 
 void ge_onnx_define_absent(GeOnnxScope *scope, const char *name, const char *what,
@@ -58,9 +65,15 @@ static bool is_false(const GeValue *value) {
   return ge_value_scalar(value, &number) && number == 0;
 }
 
+static Tensor *find_tensor(const GeOnnxScope *scope, const char *name) {
+  Tensor *tensor = NULL;
+  for (; scope && !tensor; scope = scope->outer) tensor = g_hash_table_lookup(scope->tensors, name);
+  return tensor;
+}
+
 static void link_read(GeOnnxScope *scope, const Read *read) {
   GeOnnxUnsupported *unsupported = scope->model->unsupported;
-  Tensor *tensor = g_hash_table_lookup(scope->tensors, read->name);
+  Tensor *tensor = find_tensor(scope, read->name);
   if (!tensor) {
     /* An unsupported node defines nothing, and is the cause to report. */
     if (!ge_onnx_unsupported_is_empty(unsupported)) return;

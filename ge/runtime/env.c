@@ -1,4 +1,5 @@
-#include <ge/env.h>
+#include "runtime/env.h"
+
 #include <ge/ops.h>
 #include <ge/pass.h>
 
@@ -21,6 +22,13 @@ static const GeOptionSpec session_options[] = {
 #define OP_ADDRESS(name) &ge_op_##name,
 #define FUNCTION_OP_ADDRESS(name, ...) OP_ADDRESS(name)
 static const GeOp *const built_in_ops[] = {GE_OPS(OP_ADDRESS) GE_FUNCTIONS(FUNCTION_OP_ADDRESS)};
+
+bool op_is_built_in(const GeOp *op) {
+  for (size_t i = 0; i < G_N_ELEMENTS(built_in_ops); i++) {
+    if (op == built_in_ops[i]) return true;
+  }
+  return false;
+}
 
 static void add_options(GeEnv *env, const GeOptionSpec *specs) {
   for (; specs && specs->name; specs++) g_ptr_array_add(env->options, (gpointer)specs);
