@@ -24,6 +24,7 @@ static GePassResult plan_memory(GeGraph *graph, G_GNUC_UNUSED GePassContext *con
 
 /* clang-format off */
 const GePass *const ge_pipeline[] = {
+  REQUIRED_PASS("lower-scan",     .run = lower_scans,           "Rewrite each Scan as a While"),
   REQUIRED_PASS("prune",          .run = remove_dead_nodes,     "Remove what no output or effect needs"),
   REQUIRED_PASS("global-step",    .run = count_global_steps,    "Count the steps of a graph that loops"),
   REQUIRED_PASS("declare-state",  .run = declare_state,         "Match variables and queues to the session's"),

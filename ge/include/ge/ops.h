@@ -22,11 +22,20 @@ GE_BEGIN_DECLS
   X(If)         /* (condition), blocks "then_branch" and "else_branch" */                          \
   X(While)      /* (trips?, go?, carried...) to (carried..., scans...), block "body":              \
                  * (trip, carried...) to (go, carried..., scans...) */                             \
+  X(Scan)       /* (states..., xs...), block "body" of (states..., slices...); as in ONNX 9 */     \
   X(Fail)       /* {message}: fails the run. A branch that holds one needs no NetOutput */         \
   /* State. An op that writes a variable gives that variable as its output. */                     \
   X(Variable)   /* {name, dtype, shape}: any input but a variable input reads it there and then */ \
   X(ReadVariable) X(IsInitialized) /* (variable) */                                                \
   X(Assign) X(AssignAdd) X(AssignSub) /* (variable, value) */                                      \
+  /* Optimisers' steps, as in TensorFlow. Each writes `var` and the slots that follow it. */       \
+  X(ApplyGradientDescent) /* (var, alpha, delta) */                                                \
+  X(ApplyMomentum) /* (var, accum, lr, grad, momentum) {use_nesterov} */                           \
+  X(ApplyAdagrad) /* (var, accum, lr, grad) */                                                     \
+  X(ApplyRMSProp) /* (var, ms, mom, lr, rho, momentum, epsilon, grad) */                           \
+  X(ApplyAdam)  /* (var, m, v, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad)          \
+                 * {use_nesterov} */                                                               \
+  /* Queues */                                                                                     \
   X(IteratorGetNext) /* {queue}: the tensors of the next batch */                                  \
   X(Enqueue)    /* (values...) {queue} */                                                          \
   X(Prefetch)   /* {queue}: waits for a batch and reserves it */                                   \
@@ -62,6 +71,8 @@ GE_BEGIN_DECLS
   X(BatchNormalization) X(InstanceNormalization) X(GroupNormalization)                             \
   X(Softmax) X(LogSoftmax) /* {axis, flatten}: with flatten, over every axis from `axis` on */     \
   X(LayerNormalization)    /* (x, scale?, bias?) {axis, epsilon} */                                \
+  X(MoveAxis)     /* {from, to} */                                                                 \
+  X(CommonLength) /* (x...) {axes}: the size that input k has on axes[k], the same for all */      \
   /* Fused: y = act(product + bias + residual). `act` is "none" or the name of an element-wise op  \
    * of one real input, in any case; `alpha` and `beta` are its parameters. */                     \
   X(Dense)      /* (x, w, bias?, residual?) MatMul's attributes and {act, alpha, beta} */          \
