@@ -61,7 +61,7 @@ inline bool infer_like_input(GeNode *node, GError **) {
 inline GeOp unary_op(const char *name, unsigned traits = 0,
                      const char *const *blocks = nullptr) noexcept {
   static const char *const inputs[] = {"x", nullptr}, *const outputs[] = {"y", nullptr};
-  GeOp op = {name, "A test op", inputs, 0, outputs, blocks, nullptr, traits};
+  GeOp op = {name, "A test op", inputs, 0, 0, outputs, blocks, nullptr, traits};
   op.infer = infer_like_input;
   return op;
 }
