@@ -20,7 +20,9 @@ typedef struct GeBuilder GeBuilder;
 typedef struct GeEngine GeEngine;
 typedef struct GeEnv GeEnv;
 typedef struct GeGraph GeGraph;
+typedef struct GeKernel GeKernel;
 typedef struct GeNode GeNode;
+typedef struct GeObserver GeObserver;
 typedef struct GeOp GeOp;
 typedef struct GePass GePass;
 typedef struct GeTensor GeTensor;
@@ -45,7 +47,8 @@ typedef enum GeErrorCode {
   GE_ERROR_END_OF_DATA = 12,
   GE_ERROR_CANCELLED = 13,
   GE_ERROR_DEADLINE = 14,
-  GE_ERROR_STREAMS = 15, /* a lost activation, a deadlock, or an edge that nothing orders */
+  GE_ERROR_STREAMS = 15,  /* a lost activation, a deadlock, or an edge that nothing orders */
+  GE_ERROR_MISMATCH = 16, /* a pass changed the numbers */
 } GeErrorCode;
 
 /* Sets `error` and returns false, so that `return ge_fail(...)` ends a function. */

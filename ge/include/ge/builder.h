@@ -10,7 +10,7 @@ GE_BEGIN_DECLS
 
 /* New nodes go just before `anchor`, and are named after it. */
 GeBuilder *ge_builder_new(GeNode *anchor);
-/* Removes the nodes that it emitted, unless ge_builder_commit took them. */
+/* Removes the nodes that it emitted, unless ge_builder_commit or ge_builder_keep took them. */
 void ge_builder_free(GeBuilder *builder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GeBuilder, ge_builder_free)
 
@@ -22,6 +22,11 @@ GeValue *ge_emit(GeBuilder *builder, const GeOp *op, const GeNode *like, GeValue
 GeValue *ge_emit_scalar(GeBuilder *builder, GeDtype dtype, double number);
 /* A Reshape to exactly these sizes, or `value` itself if it has them. */
 GeValue *ge_emit_reshape(GeBuilder *builder, GeValue *value, const GeSize *dims, int rank);
+
+/* Emits a node's gradient, and checks that each has its input's type. `of_inputs` has an entry for
+ * each input. An op with no gradient is the builder's error. */
+void ge_emit_gradient(GeBuilder *builder, const GeNode *node, GeValue *const *of_outputs,
+                      GeValue **of_inputs);
 
 /* In C:  GE_APPLY(b, Add, x, y)   GE_EMIT(b, Softmax, GE_INPUTS(x), ge_attr_int("axis", 1)) */
 #define GE_INPUTS(...) (GeValue *[]){__VA_ARGS__}, (int)G_N_ELEMENTS(((GeValue *[]){__VA_ARGS__}))
@@ -42,6 +47,9 @@ GE_MUST_CHECK bool ge_builder_check(GeBuilder *builder, GeValue *const *results,
 
 /* What the emitted nodes require of their sizes becomes the anchor's, and stays if they go. */
 void ge_builder_keep_requirements(GeBuilder *builder);
+
+/* Leaves the emitted nodes in the graph, and the anchor too. Fails on the builder's error. */
+GE_MUST_CHECK bool ge_builder_keep(GeBuilder *builder, GError **error);
 
 /* Puts `results`, one per output, in the place of the anchor, which is removed. The node of the
  * first result, if it is new, takes the anchor's name; new nodes take its runtime info and control

@@ -28,7 +28,7 @@ static inline void *ge_task_scratch(const GeTask *task, int worker) {
 
 /* Several runs may use a kernel at once, each through its own task. A task whose outputs are all
  * empty is neither bound nor run. The caller adds the node's name to an error. */
-typedef struct GeKernel {
+struct GeKernel {
   /* Optional. Called for each new set of shapes, before the views have data. */
   void (*bind)(GeTask *task);
   bool (*run)(const GeTask *task, GError **error);
@@ -36,7 +36,7 @@ typedef struct GeKernel {
   GDestroyNotify free_data;
   size_t state_size;
   bool reads_unaligned; /* otherwise an unaligned constant is copied for it */
-} GeKernel;
+};
 
 typedef enum GeDemand {
   GE_DEMAND_NOTHING, /* any strides */
@@ -99,6 +99,10 @@ struct GeEngine {
    * nodes outlive the kernels. The caller frees the kernels' data, after a failure too. */
   bool (*compile)(void *state, const GeNode *const *nodes, int count, GeKernel *kernels,
                   GError **error);
+
+  /* Limits on its subgraphs; 0 is none. A longer one is split. Shorter ones, and all but the
+   * largest `max_subgraphs`, go to the next engine that claims their nodes. */
+  int min_subgraph_nodes, max_subgraph_nodes, max_subgraphs;
 };
 
 GE_END_DECLS

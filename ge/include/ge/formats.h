@@ -18,6 +18,11 @@ GeGraph *ge_graph_load_json(const GeEnv *env, const char *path, GError **error);
 /* Large tensors go to a safetensors file beside it. */
 GE_MUST_CHECK bool ge_graph_save_json(const GeGraph *graph, const char *path, GError **error);
 
+/* For Graphviz. Free it with g_free. */
+char *ge_graph_to_dot(const GeGraph *graph);
+/* As JSON, DOT or text, for a name that ends in ".json", ".dot" or ".txt". */
+GE_MUST_CHECK bool ge_graph_save(const GeGraph *graph, const char *path, GError **error);
+
 /* An ONNX TensorProto if the name ends in ".pb", otherwise npy. The result is aligned. If `name` is
  * not NULL it receives the name that the file gives, or NULL; free it with g_free. */
 GeTensor *ge_tensor_load(const char *path, char **name, GError **error);

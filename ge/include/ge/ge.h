@@ -2,8 +2,11 @@
 #pragma once
 
 #include <ge/formats.h>
+#include <ge/inspect.h>
+#include <ge/observer.h>
 #include <ge/ops.h>
 #include <ge/pass.h>
+#include <ge/plugin.h>
 #include <ge/run.h>
 #include <ge/session.h>
 #include <ge/state.h>

@@ -236,7 +236,8 @@ const char *ge_value_name_at(const GeValue *value, int index);
 /* Its first name, else "node" or "node:port". */
 const char *ge_value_name(const GeValue *value);
 
-/* The rank is unknown until shapes are inferred. */
+/* The rank is unknown until shapes are inferred. A type that is set before then is a declaration,
+ * where -1 is any size: if the inferred one differs, that wins, with a warning. */
 const GeType *ge_value_type(const GeValue *value);
 void ge_value_set_type(GeValue *value, const GeType *type);
 const GeStorage *ge_value_storage(const GeValue *value);

@@ -53,6 +53,14 @@ struct GeOp {
   /* For an op that is not a primitive. Emits simpler ops and fills one result per output. Standing
    * in for `infer`, it reports wrong inputs through ge_builder_error. */
   void (*decompose)(const GeNode *node, GeBuilder *builder, GeValue **results);
+
+  /* For a user's primitive: the reference engine runs this, on dense row-major operands. */
+  const GeKernel *kernel;
+
+  /* Emits the gradient of each input, or leaves NULL for one that has none, from those of the
+   * outputs. */
+  void (*gradient)(const GeNode *node, GeBuilder *builder, GeValue *const *of_outputs,
+                   GeValue **of_inputs);
 };
 
 /* For the lists of a record, in C. */

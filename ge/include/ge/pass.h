@@ -10,7 +10,7 @@ typedef struct GePassContext GePassContext;
 
 typedef enum GePassResult { GE_PASS_FAILED, GE_PASS_UNCHANGED, GE_PASS_CHANGED } GePassResult;
 
-/* A pass has `run` or `rules`. It gets a sorted graph, and need not leave it sorted. After
+/* A pass has `run`, `rules` or `visit`. It gets a sorted graph, and need not leave it sorted. After
  * "infer" every node is inferred, and a pass must infer the nodes that it adds. */
 struct GePass {
   const char *name;
@@ -19,11 +19,27 @@ struct GePass {
   GePassResult (*run)(GeGraph *graph, GePassContext *context, GError **error);
   const GeRuleFunc *rules; /* ends in NULL */
   void *data;
+  /* Called for each node in order, and again for those that are new or re-queued. */
+  GePassResult (*visit)(GeNode *node, GePassContext *context, GError **error);
 };
 
 /* The `data` of the running pass. */
 void *ge_pass_data(const GePassContext *context);
 const GeOptions *ge_pass_options(const GePassContext *context);
+
+/* From `visit`: has a node visited once more, before any other. */
+void ge_pass_requeue(GePassContext *context, GeNode *node);
+
+/* Tells the observers something about a node. It costs nothing if none listens. */
+void ge_pass_note(const GePassContext *context, const GeNode *node, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+bool ge_pass_is_observed(const GePassContext *context);
+/* Adds to the session's warnings, naming the node. */
+void ge_pass_warn(const GePassContext *context, const GeNode *node, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* NULL if the engine of this name would claim an inferred node; otherwise why not. */
+const char *ge_pass_refusal(const GePassContext *context, const char *engine, const GeNode *node);
 
 /* The engines that this graph may use, in order of preference; NULL past the last. */
 const GeEngine *ge_pass_engine_at(const GePassContext *context, int index);

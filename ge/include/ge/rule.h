@@ -39,6 +39,10 @@ GeNode *ge_match_node(const GeMatch *match, const char *name);
 const GeType *ge_match_type(const GeMatch *match, const char *name);
 int ge_match_rank(const GeMatch *match, const char *name);
 
+/* Why a rule does not fire with `node` as its root, or NULL if it would. `engine` is as below. It
+ * leaves the graph as it was. Free the text with g_free. */
+char *ge_rule_why_not(GeRuleFunc rule, GeNode *node, const GeEngine *engine, void *engine_state);
+
 /* Applies rules, the first that fits at each node, until none does. With an `engine`, only its
  * nodes match, and it must claim the new ones. Returns the number of rewrites, or -1 on an error.
  */

@@ -53,6 +53,16 @@ GE_MUST_CHECK bool ge_session_trace_graph(GeSession *session, uint32_t id, const
                                           int feed_count, GeTensor **outputs, int output_count,
                                           GeTraceFunc trace, void *data, GError **error);
 
+/* Finds the guilty pass. Compiles the graph anew, and after each pass that changes it evaluates it
+ * on these feeds: on the evaluator until it is laid out, and then on its own engines. Fails with
+ * GE_ERROR_MISMATCH at the first pass, and the first value, that differs from before by more than
+ * `tolerance` times its largest element. It works on copies of the variables and queued batches. */
+GE_MUST_CHECK bool ge_session_check_passes(GeSession *session, uint32_t id, const GeFeed *feeds,
+                                           int feed_count, double tolerance, GError **error);
+
+/* The warnings since the last call, up to a thousand. Free the list with g_strfreev. */
+char **ge_session_take_warnings(GeSession *session);
+
 /* Runs one pass of the environment on the caller's graph, which it changes, with the session's
  * engines and variables. `options` are a graph's. `changed` may be NULL. */
 GE_MUST_CHECK bool ge_session_run_pass(GeSession *session, const char *pass, GeGraph *graph,
