@@ -1,6 +1,6 @@
 # System tests see only what a user sees: the shared library and the command.
-add_library(ge_test_support STATIC support.cc net.cc)
-target_link_libraries(ge_test_support PUBLIC geflow GTest::gtest_main)
+add_library(ge_test_support STATIC net.cc)
+target_link_libraries(ge_test_support PUBLIC geflow::fakes GTest::gtest_main)
 target_compile_definitions(ge_test_support PUBLIC GE_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}")
 
 # A program for each NAME_test.cc, with NAME_shim.c if the test has a C half.

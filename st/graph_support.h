@@ -1,21 +1,7 @@
 // What the tests of graphs, rules and sessions share.
 #pragma once
 
-#include <algorithm>
-#include <sstream>
-
 #include "support.h"
-
-using Names = std::vector<std::string>;
-
-// The message of a call that takes a GError ** last; "" if it succeeds. Its result must agree.
-template <typename Function, typename... Arguments>
-std::string error_of(Function function, Arguments... arguments) {
-  GError *error = nullptr;
-  bool succeeded = function(arguments..., &error);
-  EXPECT_EQ(succeeded, error == nullptr);
-  return message_of(error);
-}
 
 inline std::string fault_of(const GeGraph *graph) {
   return error_of(ge_graph_verify, graph);
@@ -33,24 +19,6 @@ inline Names output_names(const GeGraph *graph) {
   g_auto(GStrv) names = ge_graph_output_names(graph);
   return {names, names + g_strv_length(names)};
 }
-
-// The text form in the order of the names, without types, runtime info and what inputs declare.
-inline std::string outline_of(const GeGraph *graph) {
-  std::istringstream text(text_of(graph));
-  Names lines;
-  std::string line, outline;
-  std::getline(text, line);  // the graph's name
-  while (std::getline(text, line)) {
-    size_t end = std::min(line.find(" : "), line.find(" info{"));
-    if (line.find(" = Data()") != std::string::npos) end = std::min(end, line.find(" {"));
-    lines.push_back(line.substr(0, end));
-  }
-  std::sort(lines.begin(), lines.end());
-  for (const std::string &sorted : lines) outline += sorted + "\n";
-  return outline;
-}
-
-#define EXPECT_GRAPH_EQ(got, want) EXPECT_EQ(outline_of(got), outline_of(want))
 
 inline bool infer_like_input(GeNode *node, GError **) {
   ge_value_set_type(ge_node_output(node, 0), ge_node_input_type(node, 0));
