@@ -10,6 +10,7 @@ GeEnv *ge_env_new_default(void) {
   for (const GePass *const *pass = ge_pipeline; filled && *pass; pass++) {
     filled = ge_env_add_pass(env, *pass, NULL, NULL);
   }
+  ge_env_set_place_for_passes(env, "simplify");
   ge_env_set_evaluator(env, &ge_engine_reference);
   return filled ? g_steal_pointer(&env) : NULL;
 }

@@ -132,6 +132,31 @@ static bool infer_inside(GeNode *node, GePassContext *context, GError **error) {
   return true;
 }
 
+/* A size that only the run can know contradicts nothing. */
+static void warn_of_contradiction(const GePassContext *context, const GeNode *node, int port,
+                                  const GeType *declared) {
+  GeType inferred = *ge_value_type(ge_node_output(node, port)), comparable = inferred;
+  for (int axis = 0; axis < MIN(inferred.rank, declared->rank); axis++) {
+    if (ge_size_is_late(ge_node_sizes(node), inferred.dims[axis]))
+      comparable.dims[axis] = declared->dims[axis];
+  }
+  if (declared->rank < 0 || ge_type_admits(declared, &comparable)) return;
+  g_autofree char *said = ge_type_to_text(declared, ge_node_sizes(node));
+  g_autofree char *found = ge_type_to_text(&inferred, ge_node_sizes(node));
+  ge_pass_warn(context, node, "output %d is declared as %s, but is %s", port, said, found);
+}
+
+static bool infer_node(GeNode *node, const GePassContext *context, GError **error) {
+  int count = ge_node_output_count(node);
+  GeType only, *declared = count > 1 ? g_new(GeType, count) : &only;
+  for (int i = 0; i < count; i++) declared[i] = *ge_value_type(ge_node_output(node, i));
+  bool inferred = ge_node_infer(node, error);
+  for (int i = 0; inferred && ge_node_op(node) != &ge_op_Data && i < count; i++)
+    warn_of_contradiction(context, node, i, &declared[i]);
+  if (count > 1) g_free(declared);
+  return inferred;
+}
+
 static bool infer_block(GeBlock *block, GePassContext *context, GError **error) {
   GE_FOR_EACH_NODE(node, block) {
     GeBlock *taken = taken_branch(node);
@@ -140,7 +165,7 @@ static bool infer_block(GeBlock *block, GePassContext *context, GError **error) 
       inline_branch(node, taken);
       continue;
     }
-    if (!infer_inside(node, context, error) || !ge_node_infer(node, error)) return false;
+    if (!infer_inside(node, context, error) || !infer_node(node, context, error)) return false;
     if (ge_node_parent(node)) fold_node(node, context);
   }
   return true;

@@ -21,6 +21,7 @@ PASS_FUNCTION(add_flow_control);
 PASS_FUNCTION(place_nodes);
 PASS_FUNCTION(fold_constants);
 PASS_FUNCTION(hoist_invariants);
+PASS_FUNCTION(limit_subgraphs);
 PASS_FUNCTION(run_engine_fusions);
 PASS_FUNCTION(lay_out_values);
 PASS_FUNCTION(assign_streams);
@@ -37,6 +38,9 @@ extern const GeRuleFunc composite_rules[];
 
 /* Replaces an inferred node by constants if that is cheap. True if it did. */
 bool fold_node(GeNode *node, GePassContext *context);
+/* Takes a node from its engine, and offers it to those from the `first` in order of preference on.
+ */
+bool place_again(GeNode *node, GePassContext *context, int first, GError **error);
 /* Gives a Copy of a laid-out value an engine that works in that value's memory. */
 bool place_copy(GeNode *copy, GePassContext *context, GError **error);
 /* The block that an If is known to take, or NULL. */

@@ -40,6 +40,7 @@ const GePass *const ge_pipeline[] = {
   REQUIRED_PASS("place",          .run = place_nodes,           "Give each node an engine, or decompose it"),
   OPTIONAL_PASS("fold",           .run = fold_constants,        "Compute small constants"),
   OPTIONAL_PASS("hoist",          .run = hoist_invariants,      "Move out of loops what does not change"),
+  REQUIRED_PASS("limit",          .run = limit_subgraphs,       "Keep to engines' limits on subgraphs"),
   OPTIONAL_PASS("fuse",           .run = run_engine_fusions,    "Run each engine's fusions"),
   REQUIRED_PASS("layout",         .run = lay_out_values,        "Choose strides; insert copies and packing"),
   REQUIRED_PASS("partition",      .run = partition,             "Order the nodes into few subgraphs"),

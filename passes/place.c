@@ -27,37 +27,49 @@ static bool is_bookkeeping(const GeNode *node) {
   return small;
 }
 
-static bool offer_to_all(GeNode *node, GePassContext *context, GString *reasons) {
+/* To the engines from the `first` in order of preference on. */
+static bool offer_to_all(GeNode *node, GePassContext *context, int first, GString *reasons) {
   const GeEngine *engine;
-  for (int i = 0; (engine = ge_pass_engine_at(context, i)); i++) {
+  for (int i = first; (engine = ge_pass_engine_at(context, i)); i++) {
     if (offer(node, engine, context, reasons)) return true;
   }
   engine = ge_pass_evaluator(context);
   return engine && is_bookkeeping(node) && offer(node, engine, context, NULL);
 }
 
-static bool place(GeNode *node, GePassContext *context, int depth, GError **error) {
-  if (!ge_node_parent(node) || !ge_node_needs_engine(node) || ge_node_engine(node) ||
-      offer_to_all(node, context, NULL)) {
+static bool place(GeNode *node, GePassContext *context, int first, int depth, GError **error) {
+  if (!ge_node_parent(node) || !ge_node_needs_engine(node) || ge_node_engine(node)) return true;
+  bool decomposes = ge_node_op(node)->decompose && depth < MAX_DECOMPOSITION_DEPTH;
+  if (!ge_pass_is_observed(context) && offer_to_all(node, context, first, NULL)) return true;
+  g_autoptr(GString) reasons = g_string_new(NULL);
+  if (offer_to_all(node, context, first, reasons)) {
+    ge_pass_note(context, node, "%s is the first engine to claim it%s", ge_node_engine(node)->name,
+                 reasons->str);
     return true;
   }
-  if (!ge_node_op(node)->decompose || depth == MAX_DECOMPOSITION_DEPTH) {
-    g_autoptr(GString) reasons = g_string_new(NULL);
-    offer_to_all(node, context, reasons);
+  if (!decomposes) {
     ge_fail(error, GE_ERROR_UNSUPPORTED, "no engine runs it%s", reasons->str);
     return ge_node_blame(node, error);
   }
+  ge_pass_note(context, node, "decomposed, since no engine claims it%s", reasons->str);
   g_autoptr(GPtrArray) parts = ge_node_decompose(node, error);
   for (guint i = 0; parts && i < parts->len; i++) {
-    if (!place(parts->pdata[i], context, depth + 1, error)) return false;
+    if (!place(parts->pdata[i], context, first, depth + 1, error)) return false;
   }
   return parts;
+}
+
+bool place_again(GeNode *node, GePassContext *context, int first, GError **error) {
+  ge_node_set_engine(node, NULL);
+  return place(node, context, first, 0, error);
 }
 
 bool place_copy(GeNode *copy, GePassContext *context, GError **error) {
   const GeEngine *space = ge_value_storage(ge_node_input(copy, 0))->space, *engine;
   for (int i = 0; (engine = ge_pass_engine_at(context, i)); i++) {
-    if (space_of(engine) == space && offer(copy, engine, context, NULL)) return true;
+    /* A stray copy could become a subgraph that the engine's limits forbid. */
+    bool limited = !space && (engine->max_subgraphs || engine->min_subgraph_nodes);
+    if (space_of(engine) == space && !limited && offer(copy, engine, context, NULL)) return true;
   }
   engine = ge_pass_evaluator(context);
   if (!space && engine && offer(copy, engine, context, NULL)) return true;
@@ -69,7 +81,7 @@ bool place_copy(GeNode *copy, GePassContext *context, GError **error) {
 GePassResult place_nodes(GeGraph *graph, GePassContext *context, GError **error) {
   g_autoptr(GPtrArray) nodes = ge_graph_nodes(graph, false);
   for (guint i = 0; i < nodes->len; i++) {
-    if (!place(nodes->pdata[i], context, 0, error)) return GE_PASS_FAILED;
+    if (!place(nodes->pdata[i], context, 0, 0, error)) return GE_PASS_FAILED;
   }
   return GE_PASS_CHANGED;
 }

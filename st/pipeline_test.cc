@@ -184,7 +184,7 @@ TEST_F(Pipeline, TheEnvironmentRefusesWrongRecords) {
   EXPECT_EQ(error_of(ge_env_add_pass, env, &pass, "nothing"), "there is no pass 'nothing'");
   pass.run = nullptr;
   EXPECT_EQ(error_of(ge_env_add_pass, env, &pass, nullptr),
-            "pass 'mine' needs either run or rules");
+            "pass 'mine' needs exactly one of run, rules and visit");
 }
 
 TEST_F(Pipeline, AnEngineOpensOnceAndWorksInTheCallersBuffers) {

@@ -75,8 +75,10 @@ static bool make_chain(const Group *group, const GeEngine *engine, GError **erro
   ge_value_replace(ge_node_output(root, 0), ge_node_output(chain, 0));
 
   g_autoptr(GHashTable) inside = g_hash_table_new(NULL, NULL);
+  g_autoptr(GPtrArray) in_order = g_ptr_array_new();
   for (guint i = group->members->len; i-- > 0;) {
     GeNode *member = group->members->pdata[i];
+    g_ptr_array_add(in_order, member);
     for (int port = 0; port < ge_node_input_count(member); port++) {
       GeValue *input = ge_node_input(member, port);
       if (!input || ge_node_parent(ge_value_node(input)) == body) continue;
@@ -88,6 +90,7 @@ static bool make_chain(const Group *group, const GeEngine *engine, GError **erro
   }
   ge_node_set_input(ge_block_add_node_like(body, NULL, &ge_op_NetOutput), 0,
                     ge_node_output(root, 0));
+  ge_node_set_fused_names(chain, (const GeNode *const *)in_order->pdata, (int)in_order->len);
   g_autofree char *inner_name = g_strconcat(ge_node_name(chain), "/", ge_node_op(root)->name, NULL);
   ge_node_rename(root, inner_name);
   ge_node_rename(chain, name);

@@ -17,6 +17,7 @@ static const struct {
 };
 
 static const GeKernel *find_kernel(const GeOp *op) {
+  if (op->kernel) return op->kernel;
   if (op->function != GE_FUNCTION_NONE) return &reference_elementwise;
   for (size_t i = 0; i < G_N_ELEMENTS(kernel_table); i++) {
     if (kernel_table[i].op == op) return kernel_table[i].kernel;
@@ -26,12 +27,13 @@ static const GeKernel *find_kernel(const GeOp *op) {
 
 static const char *refuse(G_GNUC_UNUSED void *state, const GeNode *node) {
   const GeOp *op = ge_node_op(node);
-  if (op->decompose) return "it runs only primitives";
+  if (op->decompose && !op->kernel) return "it runs only primitives";
   return find_kernel(op) ? NULL : "it has no kernel for this op";
 }
 
 static void lay_out(G_GNUC_UNUSED void *state, const GeNode *node, GePortLayout *inputs,
                     GePortLayout *outputs) {
+  if (ge_node_op(node)->kernel) return;
   for (int port = 0; port < ge_node_input_count(node); port++) {
     inputs[port].demand = GE_DEMAND_NOTHING;
   }
@@ -47,7 +49,8 @@ static bool compile(void *state, const GeNode *const *nodes, int count, GeKernel
       return ge_node_blame(nodes[i], error);
     }
     kernels[i] = *find_kernel(ge_node_op(nodes[i]));
-    kernels[i].reads_unaligned = true;
+    kernels[i].reads_unaligned |= !ge_node_op(nodes[i])->kernel;
+    kernels[i].free_data = NULL; /* an op's kernel keeps its data */
   }
   return true;
 }

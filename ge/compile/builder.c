@@ -108,7 +108,8 @@ bool ge_builder_check(GeBuilder *builder, GeValue *const *results, GError **erro
 }
 
 /* Two expressions may be equal without looking it, so only constants can show a change. */
-static bool check_type(const GeValue *old, const GeValue *result, GError **error) {
+static bool check_type(const GeValue *old, const GeValue *result, const char *what,
+                       GError **error) {
   const GeType *a = &old->type, *b = &result->type;
   bool same = a->dtype == b->dtype && a->rank == b->rank;
   for (int i = 0; same && i < a->rank; i++) {
@@ -117,7 +118,7 @@ static bool check_type(const GeValue *old, const GeValue *result, GError **error
   if (same || a->rank == GE_RANK_UNKNOWN) return true;
   g_autofree char *was = ge_type_to_text(a, old->node->graph->sizes);
   g_autofree char *is = ge_type_to_text(b, old->node->graph->sizes);
-  return ge_fail(error, GE_ERROR_TYPE, "its replacement gives %s, not %s", is, was);
+  return ge_fail(error, GE_ERROR_TYPE, "its %s gives %s, not %s", what, is, was);
 }
 
 static void take_control_edges(GeNode *first, GeNode *last, const GeNode *anchor) {
@@ -164,11 +165,21 @@ void ge_builder_keep_requirements(GeBuilder *builder) {
   }
 }
 
+bool ge_builder_keep(GeBuilder *builder, GError **error) {
+  if (builder->error) {
+    g_propagate_error(error, g_error_copy(builder->error));
+    return false;
+  }
+  ge_builder_keep_requirements(builder);
+  g_ptr_array_set_size(builder->nodes, 0);
+  return true;
+}
+
 bool ge_builder_commit(GeBuilder *builder, GeValue *const *results, GError **error) {
   GeNode *anchor = builder->anchor;
   if (!ge_builder_check(builder, results, error)) return false;
   for (int i = 0; i < anchor->outputs.count; i++) {
-    if (!check_type(anchor->outputs.at[i], results[i], error)) return false;
+    if (!check_type(anchor->outputs.at[i], results[i], "replacement", error)) return false;
   }
   ge_builder_keep_requirements(builder);
   GeNode *heir = NULL;
@@ -195,6 +206,22 @@ bool ge_builder_commit(GeBuilder *builder, GeValue *const *results, GError **err
   for (guint i = 0; i < suspects->len; i++) ge_node_prune(suspects->pdata[i]);
   for (int i = 0; i < anchor->outputs.count; i++) anchor->outputs.at[i]->replacement->node->holds--;
   return true;
+}
+
+void ge_emit_gradient(GeBuilder *builder, const GeNode *node, GeValue *const *of_outputs,
+                      GeValue **of_inputs) {
+  for (int i = 0; i < node->inputs.count; i++) of_inputs[i] = NULL;
+  if (builder->error) return;
+  if (node->op->gradient) {
+    node->op->gradient(node, builder, of_outputs, of_inputs);
+  } else {
+    ge_fail(&builder->error, GE_ERROR_UNSUPPORTED, "the op has no gradient");
+  }
+  for (int i = 0; !builder->error && i < node->inputs.count; i++) {
+    const GeValue *input = ge_node_input(node, i);
+    if (input && of_inputs[i]) check_type(input, of_inputs[i], "gradient", &builder->error);
+  }
+  if (builder->error) ge_node_blame(node, &builder->error);
 }
 
 GPtrArray *ge_node_decompose(GeNode *node, GError **error) {

@@ -79,10 +79,12 @@ static bool check_prepared(const GeNode *node, GError **error) {
 
 static bool compile_subgraphs(Linker *linker, GError **error) {
   g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+  g_autoptr(GPtrArray) constants = g_ptr_array_new();
   for (GeNode *node = linker->plan->graph->root.first; node; node = node->next) {
     if (!check_prepared(node, error)) return false;
-    if (node->engine) g_ptr_array_add(nodes, node);
+    if (node->engine) g_ptr_array_add(node->subgraph < 0 ? constants : nodes, node);
   }
+  g_ptr_array_extend(nodes, constants, NULL, NULL);
   const GeNode *const *list = (const GeNode *const *)nodes->pdata;
   g_autofree GeKernel *kernels = g_new0(GeKernel, nodes->len + 1);
   bool compiled = true;

@@ -48,45 +48,77 @@ static bool same_number(const GeValue *value, double wanted) {
           (wanted != floor(wanted) && fabs(number - wanted) <= 2e-7 * fabs(wanted)));
 }
 
-static bool attrs_fit(const GeRule *rule, const GeNode *pattern, const GeNode *node) {
+bool match_refuse(const GeMatch *match, const char *format, ...) {
+  int progress = 1;
+  for (int i = 0; i < match->rule->pattern->node_ids; i++)
+    progress += match->bound[i].known && !match->bound[i].absent;
+  if (progress <= match->refusal->progress) return false;
+  va_list arguments;
+  va_start(arguments, format);
+  g_free(match->refusal->text);
+  *match->refusal = (Refusal){progress, g_strdup_vprintf(format, arguments)};
+  va_end(arguments);
+  return false;
+}
+
+static bool attrs_fit(const GeMatch *match, const GeNode *pattern, const GeNode *node) {
   for (int i = 0; i < pattern->attrs.count; i++) {
     GeAttr wanted = pattern->attrs.at[i];
     const GeAttr *attr = ge_node_attr(node, wanted.name);
-    if (!attr_convert(&pattern->graph->arena, &wanted, attr->kind)) return false;
-    if (!ge_attr_equal(&wanted, attr)) return false;
+    if (attr_convert(&pattern->graph->arena, &wanted, attr->kind) && ge_attr_equal(&wanted, attr))
+      continue;
+    return REFUSE(match, "attribute '%s' of '%s' is not what the pattern asks for", wanted.name,
+                  node->name);
   }
   for (int i = 0; i < node->attrs.count; i++) {
     const GeAttr *attr = &node->attrs.at[i];
-    if (ge_attr_equal(attr, &op_find_attr(node->op, attr->name)->fallback)) continue;
-    if (!rule_covers_attr(rule, pattern, attr->name)) return false;
+    if (ge_attr_equal(attr, &op_find_attr(node->op, attr->name)->fallback) ||
+        rule_covers_attr(match->rule, pattern, attr->name))
+      continue;
+    return REFUSE(match, "'%s' sets attribute '%s', which the rule neither tests nor carries over",
+                  node->name, attr->name);
   }
   return true;
 }
 
-static bool node_fits(const GeMatch *match, const GeValue *wanted, const GeValue *value) {
-  const GeNode *pattern = wanted->node, *node = value ? value->node : NULL;
-  const char *const *ops = (const char *const *)match->rule->wanted[pattern->id].ops;
-  if (!node || !node->op || !g_strv_contains(ops, node->op->name) || value->port != wanted->port ||
-      ge_node_has_control_edges(node)) {
-    return false;
-  }
-  double number;
-  if (ge_value_scalar(wanted, &number)) return same_number(value, number);
-  if (node->op == &ge_op_Const)
-    return !pattern->attrs.count || attrs_fit(match->rule, pattern, node);
-
-  const GeEngine *engine = match->engine ? match->engine : match->root->engine;
-  if (node->parent != match->root->parent || node_has_trait(node, GE_OP_STATEFUL) ||
-      node->blocks.count ||
-      (ge_node_needs_engine(node) &&
-       (node->engine != engine ||
-        !g_str_equal(ge_node_stream(node), ge_node_stream(match->root))))) {
-    return false;
+/* Why a node of the right op cannot be part of this match, or NULL. */
+static const char *obstacle(const GeMatch *match, const GeNode *pattern, const GeNode *node) {
+  if (ge_node_has_control_edges(node)) return "has a control edge";
+  if (node->op == &ge_op_Const) return NULL;
+  if (node->parent != match->root->parent) return "is in another block";
+  if (node_has_trait(node, GE_OP_STATEFUL)) return "is stateful";
+  if (node->blocks.count) return "has a block";
+  if (ge_node_needs_engine(node)) {
+    if (node->engine != (match->engine ? match->engine : match->root->engine))
+      return "is on another engine";
+    if (!g_str_equal(ge_node_stream(node), ge_node_stream(match->root)))
+      return "is on another stream";
   }
   for (int port = 0; port < node->inputs.count; port++) {
-    if (ge_node_input(node, port) && !ge_node_input(pattern, port)) return false;
+    if (ge_node_input(node, port) && !ge_node_input(pattern, port))
+      return "has an input that the pattern lacks";
   }
-  return attrs_fit(match->rule, pattern, node);
+  return NULL;
+}
+
+static bool node_fits(const GeMatch *match, const GeValue *wanted, const GeValue *value) {
+  const GeNode *pattern = wanted->node, *node = value ? value->node : NULL;
+  char **ops = match->rule->wanted[pattern->id].ops;
+  if (!node || !node->op)
+    return REFUSE(match, "nothing is connected where the pattern has '%s'", pattern->name);
+  if (!g_strv_contains((const char *const *)ops, node->op->name)) {
+    g_autofree char *expected = match->refusal ? g_strjoinv(" or ", ops) : NULL;
+    return REFUSE(match, "'%s' is %s, where the pattern has %s", node->name, node->op->name,
+                  expected);
+  }
+  const char *fault =
+      value->port != wanted->port ? "is read at another output" : obstacle(match, pattern, node);
+  if (fault) return REFUSE(match, "'%s' %s", node->name, fault);
+  double number;
+  if (ge_value_scalar(wanted, &number))
+    return same_number(value, number) ||
+           REFUSE(match, "'%s' is not the number %g", node->name, number);
+  return (node->op == &ge_op_Const && !pattern->attrs.count) || attrs_fit(match, pattern, node);
 }
 
 static bool is_in_match(const GeMatch *match, const GeNode *node) {
@@ -109,12 +141,17 @@ static bool hides_nothing(const GeMatch *match) {
     const GeNode *node = match_node_of(match, pattern);
     const Bound *bound = &match->bound[pattern->id];
     if (!match->rule->wanted[pattern->id].ops && bound->known && bound->value) {
-      if (must_vanish(match, bound->value->node)) return false;
+      if (must_vanish(match, bound->value->node)) {
+        return REFUSE(match, "'%s' is both inside the match and an input of it",
+                      bound->value->node->name);
+      }
     }
     if (!node || node == match->root || !must_vanish(match, node)) continue;
     for (int i = 0; i < node->outputs.count; i++) {
       for (const GeUse *use = node->outputs.at[i]->uses; use; use = use->next) {
-        if (!is_in_match(match, use->node)) return false;
+        if (is_in_match(match, use->node)) continue;
+        return REFUSE(match, "'%s' is also read by '%s', outside the match", node->name,
+                      use->node->name);
       }
     }
   }
@@ -134,7 +171,9 @@ static bool solve_inputs(GeMatch *match, const GeNode *pattern, const GeNode *no
 
 static bool solve(GeMatch *match, const Goal *goal) {
   if (!goal) {
-    return hides_nothing(match) && (!match->rule->where || match->rule->where(match)) &&
+    return hides_nothing(match) &&
+           (!match->rule->where || match->rule->where(match) ||
+            REFUSE(match, "its WHERE is false")) &&
            match->accept(match, match->data);
   }
   const GeNode *pattern = goal->pattern->node;
@@ -144,7 +183,10 @@ static bool solve(GeMatch *match, const Goal *goal) {
     bool by_port = wanted->ops && !bound->absent;
     GeValue *value =
         by_port ? ge_node_output(bound->value->node, goal->pattern->port) : bound->value;
-    return value == goal->value && solve(match, goal->next);
+    return value == goal->value
+               ? solve(match, goal->next)
+               : REFUSE(match, "the pattern's '%s' would stand for two different values",
+                        pattern->name);
   }
   *bound = (Bound){.known = true, .value = goal->value};
   if (!wanted->ops && solve(match, goal->next)) return true;
@@ -166,10 +208,11 @@ static bool solve(GeMatch *match, const Goal *goal) {
 }
 
 bool match_search(const GeRule *rule, GeNode *root, const GeEngine *engine,
-                  bool (*accept)(const GeMatch *match, void *data), void *data) {
-  if (root->outputs.count != 1) return false;
+                  bool (*accept)(const GeMatch *match, void *data), void *data, Refusal *refusal) {
   Bound bound[rule->pattern->node_ids];
   memset(bound, 0, sizeof bound);
-  GeMatch match = {rule, engine, root, bound, accept, data};
+  GeMatch match = {rule, engine, root, bound, accept, data, refusal};
+  if (root->outputs.count != 1)
+    return REFUSE(&match, "'%s' does not have exactly one output", root->name);
   return solve(&match, &(Goal){rule->root->outputs.at[0], root->outputs.at[0], NULL});
 }

@@ -10,6 +10,12 @@ typedef struct Bound {
   GeValue *value; /* NULL for a wildcard on an unconnected port */
 } Bound;
 
+/* Why the attempt that got furthest failed. */
+typedef struct Refusal {
+  int progress;
+  char *text;
+} Refusal;
+
 struct GeMatch {
   const GeRule *rule;
   const GeEngine *engine;
@@ -17,11 +23,16 @@ struct GeMatch {
   Bound *bound; /* by the id of the pattern's node */
   bool (*accept)(const GeMatch *match, void *data);
   void *data;
+  Refusal *refusal; /* NULL unless someone asks */
 };
 
 /* Offers each match to `accept` until it takes one. */
 bool match_search(const GeRule *rule, GeNode *root, const GeEngine *engine,
-                  bool (*accept)(const GeMatch *match, void *data), void *data);
+                  bool (*accept)(const GeMatch *match, void *data), void *data, Refusal *refusal);
+
+/* Gives a reason for refusing, if one is wanted, and is false. */
+#define REFUSE(match, ...) ((match)->refusal && match_refuse(match, __VA_ARGS__))
+bool match_refuse(const GeMatch *match, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* The node that a pattern node with an op matched; otherwise NULL. */
 GeNode *match_node_of(const GeMatch *match, const GeNode *pattern);

@@ -154,6 +154,7 @@ static void plan_block(Planner *planner, const GeBlock *block) {
       if (!base || base->slot >= 0 || planner->lives[base->id].lies_elsewhere) continue;
       assign(planner, node, base);
       Life *life = &planner->lives[base->id];
+      base->last_use = life->last_use;
       life->next_to_end = planner->first_to_end[life->last_use->id];
       planner->first_to_end[life->last_use->id] = base;
     }

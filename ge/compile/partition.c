@@ -21,12 +21,17 @@ static int compare_positions(gconstpointer a, gconstpointer b) {
   return GPOINTER_TO_INT(a) - GPOINTER_TO_INT(b);
 }
 
+/* Work on constants is done once, before any run, so it belongs to no round. */
+static const GeEngine *engine_of(const GeNode *node) {
+  return ge_node_is_on_stream(node) ? node->engine : NULL;
+}
+
 static void make_ready(Rounds *rounds, int position) {
   const GeNode *node = rounds->nodes->pdata[position];
-  GTree *tree = g_hash_table_lookup(rounds->ready, node->engine);
+  GTree *tree = g_hash_table_lookup(rounds->ready, engine_of(node));
   if (!tree) {
     tree = g_tree_new(compare_positions);
-    g_hash_table_insert(rounds->ready, (gpointer)node->engine, tree);
+    g_hash_table_insert(rounds->ready, (gpointer)engine_of(node), tree);
   }
   g_tree_insert(tree, GINT_TO_POINTER(position), NULL);
 }
@@ -84,15 +89,18 @@ static int partition_block(GeBlock *block, int *positions, int subgraph) {
   for (int i = 0; i < (int)nodes->len; i++) add_edges(&rounds, i, positions, predecessors);
 
   const GeEngine *engine = NULL;
+  int members = 0;
   for (guint placed = 0; placed < nodes->len; placed++) {
     int position = next_position(&rounds, engine);
     GeNode *node = nodes->pdata[position];
-    g_tree_remove(g_hash_table_lookup(ready, node->engine), GINT_TO_POINTER(position));
-    if (node->engine && node->engine != engine) {
+    g_tree_remove(g_hash_table_lookup(ready, engine_of(node)), GINT_TO_POINTER(position));
+    if (engine_of(node) && (node->engine != engine || members == engine->max_subgraph_nodes)) {
       engine = node->engine;
       subgraph++;
+      members = 0;
     }
-    node->subgraph = node->engine ? subgraph : -1;
+    members += engine_of(node) != NULL;
+    node->subgraph = engine_of(node) ? subgraph : -1;
     ge_node_move(node, block, NULL);
     for (int i = 0; !node_has_trait(node, GE_OP_FUSED) && i < node->blocks.count; i++) {
       subgraph = partition_block(node->blocks.at[i], positions, subgraph);

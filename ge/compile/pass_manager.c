@@ -2,6 +2,8 @@
 
 #include "compile/context.h"
 
+enum { MAX_VISITS_PER_NODE = 64 };
+
 void *ge_pass_data(const GePassContext *context) {
   return context->pass->data;
 }
@@ -26,11 +28,79 @@ const GeEngine *ge_pass_fusing_engine(const GePassContext *context) {
   return context->fusing_engine;
 }
 
+const char *ge_pass_refusal(const GePassContext *context, const char *name, const GeNode *node) {
+  const GeEngine *engine = ge_env_find_engine(context->env, name);
+  if (!engine || !g_hash_table_contains(context->engine_states, engine))
+    return "this graph has no such engine";
+  return engine->refuse(ge_pass_engine_state(context, engine), node);
+}
+
+bool ge_pass_is_observed(const GePassContext *context) {
+  FOR_EACH_OBSERVER(observer, context->observers, note) return true;
+  return false;
+}
+
+void ge_pass_note(const GePassContext *context, const GeNode *node, const char *format, ...) {
+  if (!ge_pass_is_observed(context)) return;
+  va_list arguments;
+  va_start(arguments, format);
+  g_autofree char *text = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+  FOR_EACH_OBSERVER(observer, context->observers, note)
+    (*observer)->note((*observer)->data, context->pass, node, text);
+}
+
+static void note_why_not(GeGraph *graph, const GePassContext *context, bool before) {
+  const GeEngine *engine = context->fusing_engine;
+  GeNode *node = ge_graph_find_node(graph, ge_options_get(context->options, "why_not"));
+  for (int i = 0; node && context->pass->rules[i]; i++) {
+    g_autofree char *reason = ge_rule_why_not(context->pass->rules[i], node, engine,
+                                              ge_pass_engine_state(context, engine));
+    if (before && !reason) ge_pass_note(context, node, "rule %d of the pass fires here", i + 1);
+    if (!before && reason) ge_pass_note(context, node, "%s", reason);
+  }
+}
+
 static GePassResult apply_rules(GeGraph *graph, GePassContext *context, GError **error) {
   const GeEngine *engine = context->fusing_engine;
+  note_why_not(graph, context, true);
   int count = ge_graph_rewrite(graph, context->pass->rules, engine,
                                ge_pass_engine_state(context, engine), error);
-  return count < 0 ? GE_PASS_FAILED : count ? GE_PASS_CHANGED : GE_PASS_UNCHANGED;
+  if (count < 0) return GE_PASS_FAILED;
+  note_why_not(graph, context, false);
+  return count ? GE_PASS_CHANGED : GE_PASS_UNCHANGED;
+}
+
+void ge_pass_requeue(GePassContext *context, GeNode *node) {
+  if (context->requeued) g_queue_push_tail(context->requeued, node);
+}
+
+/* Each round takes the nodes that the last one added. */
+static GePassResult visit_nodes(GeGraph *graph, GePassContext *context, GError **error) {
+  g_auto(GQueue) requeued = G_QUEUE_INIT;
+  context->requeued = &requeued;
+  int64_t visits_left = (int64_t)MAX_VISITS_PER_NODE * (ge_graph_node_count(graph) + 1);
+  GePassResult outcome = GE_PASS_UNCHANGED;
+  for (int first_id = 0, end_id; first_id < (end_id = ge_graph_node_id_limit(graph));
+       first_id = end_id) {
+    g_autoptr(GPtrArray) nodes = ge_graph_nodes(graph, false);
+    for (guint next = 0; requeued.length || next < nodes->len;) {
+      bool again = requeued.length;
+      GeNode *node = again ? g_queue_pop_head(&requeued) : nodes->pdata[next++];
+      if (!ge_node_parent(node) || (!again && ge_node_id(node) < first_id)) continue;
+      GePassResult result =
+          visits_left-- ? context->pass->visit(node, context, error) : GE_PASS_FAILED;
+      if (visits_left < 0) ge_fail(error, GE_ERROR_LIMIT, "it never runs out of nodes to visit");
+      if (result == GE_PASS_CHANGED) outcome = result;
+      if (result != GE_PASS_FAILED) continue;
+      ge_node_blame(node, error);
+      g_prefix_error(error, "pass '%s': ", context->pass->name);
+      return result;
+    }
+    if (ge_graph_node_id_limit(graph) > end_id && !ge_graph_sort(graph, NULL))
+      return GE_PASS_CHANGED;
+  }
+  return outcome;
 }
 
 static bool check_after(GeGraph *graph, const GePassContext *context, GError **error) {
@@ -52,14 +122,24 @@ GePassResult ge_pass_run(const GePass *pass, const GeEngine *fusing_engine, GeGr
   GePassContext own = *context;
   own.pass = pass;
   own.fusing_engine = fusing_engine;
+  own.requeued = NULL;
   GError *cause = NULL;
-  GePassResult result = (pass->run ? pass->run : apply_rules)(graph, &own, &cause);
-  if (result == GE_PASS_FAILED && !cause) {
+  FOR_EACH_OBSERVER(observer, own.observers, before_pass)
+    (*observer)->before_pass((*observer)->data, pass, graph);
+  int64_t start = g_get_monotonic_time();
+  GePassResult result = (pass->run     ? pass->run
+                         : pass->visit ? visit_nodes
+                                       : apply_rules)(graph, &own, &cause);
+  if (result == GE_PASS_FAILED && !cause)
     ge_fail(&cause, GE_ERROR_GRAPH, "pass '%s' failed", pass->name);
-  }
-  if (!cause && (result == GE_PASS_UNCHANGED || check_after(graph, &own, &cause))) return result;
-  g_propagate_error(error, cause);
-  return GE_PASS_FAILED;
+  /* A mistake in an edit is a change, whatever the pass says. */
+  bool changed = result == GE_PASS_CHANGED || !ge_graph_check_edits(graph, NULL);
+  if (cause || (changed && !check_after(graph, &own, &cause))) result = GE_PASS_FAILED;
+  int64_t elapsed = g_get_monotonic_time() - start;
+  FOR_EACH_OBSERVER(observer, own.observers, after_pass)
+    (*observer)->after_pass((*observer)->data, pass, graph, result, elapsed);
+  if (cause) g_propagate_error(error, cause);
+  return result;
 }
 
 bool passes_run(GeGraph *graph, GePassContext *context, GError **error) {

@@ -4,7 +4,7 @@
 
 #include "compile/match.h"
 
-enum { MAX_FUSED_NAMES = 64, MAX_REWRITES_PER_NODE = 64 };
+enum { MAX_REWRITES_PER_NODE = 64 };
 
 typedef struct Driver {
   const GeEngine *engine;
@@ -56,42 +56,69 @@ static bool place_new_nodes(const Driver *driver, const GPtrArray *nodes) {
 }
 
 static void record_fused_names(const GeMatch *match, GeNode *fused) {
-  const char *names[MAX_FUSED_NAMES];
+  const GeNode *parts[match->rule->pattern->node_ids];
   int count = 0;
   for (const GeNode *pattern = match->rule->pattern->root.first; pattern; pattern = pattern->next) {
     const GeNode *node = match_node_of(match, pattern);
-    if (!node || node->op == &ge_op_Const) continue;
-    const GeAttr *earlier = ge_node_info(node, GE_INFO_FUSED_NAMES);
-    GeAttr own = earlier && earlier->kind == GE_ATTR_STRINGS
-                     ? *earlier
-                     : ge_attr_strings(NULL, &node->name, 1);
-    for (int i = 0; i < own.count && count < MAX_FUSED_NAMES; i++) names[count++] = own.strings[i];
+    if (node && node->op != &ge_op_Const) parts[count++] = node;
   }
-  if (count > 1) ge_node_set_info(fused, ge_attr_strings(GE_INFO_FUSED_NAMES, names, count));
+  ge_node_set_fused_names(fused, parts, count);
 }
 
 static void revisit(Driver *driver, GeNode *node) {
   if (g_hash_table_add(driver->queued, node)) g_queue_push_head(&driver->work, node);
 }
 
-static bool replace(const GeMatch *match, void *data) {
-  Driver *driver = data;
+/* Emits the new root, or returns NULL if it would not do. */
+static GeValue *emit_replacement(const Driver *driver, const GeMatch *match, GeBuilder *builder) {
   const GeRule *rule = match->rule;
-  GeValue *old = match->root->outputs.at[0];
+  const GeValue *old = match->root->outputs.at[0];
   int first_new_id = match->root->graph->node_ids;
-  g_autoptr(GeBuilder) builder = ge_builder_new(match->root);
   GeValue *result = rule->build         ? rule->build(match, builder)
                     : rule->replacement ? emit_graph(match, builder)
                                         : ge_match_value(match, rule->replace_with);
-  if (!ge_graph_check_edits(match->root->graph, &driver->error)) return true;
-  const GPtrArray *nodes = ge_builder_nodes(builder);
-  if (!result || result == old || ge_builder_failed(builder) ||
-      (old->type.rank >= 0 && !ge_type_equal(&old->type, &result->type)) ||
-      !place_new_nodes(driver, nodes)) {
-    return false;
+  g_autoptr(GError) cause = NULL;
+  const char *fault = NULL;
+  if (!result || result == old) {
+    fault = "its replacement declines";
+  } else if (ge_builder_failed(builder)) {
+    fault = match->refusal && !ge_builder_check(builder, &result, &cause) ? cause->message : "";
+  } else if (old->type.rank >= 0 && !ge_type_equal(&old->type, &result->type)) {
+    fault = "its replacement cannot be shown to have the same type";
+  } else if (!place_new_nodes(driver, ge_builder_nodes(builder))) {
+    fault = "the engine does not claim its replacement";
+  } else if (!old->uses && result->node->id < first_new_id) {
+    fault = "the root may be an output, which only a new node can stand for";
   }
-  /* A root that nothing reads may be an output, which only a new node can stand for. */
-  if (!old->uses && result->node->id < first_new_id) return false;
+  return !fault || REFUSE(match, "%s", fault) ? result : NULL;
+}
+
+static bool would_replace(const GeMatch *match, void *driver) {
+  g_autoptr(GeBuilder) builder = ge_builder_new(match->root);
+  return emit_replacement(driver, match, builder);
+}
+
+char *ge_rule_why_not(GeRuleFunc define, GeNode *node, const GeEngine *engine, void *engine_state) {
+  g_autoptr(GError) error = NULL;
+  GeRule *rule = rule_new(define, &error);
+  if (!rule) return g_strdup(error->message);
+  Refusal refusal = {0};
+  bool fires =
+      match_search(rule, node, engine, would_replace, &(Driver){engine, engine_state}, &refusal);
+  char *text = fires ? NULL : g_strdup_printf("rule '%s': %s", rule->pattern->name, refusal.text);
+  g_free(refusal.text);
+  rule_free(rule);
+  return text;
+}
+
+static bool replace(const GeMatch *match, void *data) {
+  Driver *driver = data;
+  const GeValue *old = match->root->outputs.at[0];
+  g_autoptr(GeBuilder) builder = ge_builder_new(match->root);
+  GeValue *result = emit_replacement(driver, match, builder);
+  if (!ge_graph_check_edits(match->root->graph, &driver->error)) return true;
+  if (!result) return false;
+  const GPtrArray *nodes = ge_builder_nodes(builder);
   for (const GeUse *use = old->uses; use; use = use->next) revisit(driver, use->node);
   for (guint i = nodes->len; i-- > 0;) {
     revisit(driver, nodes->pdata[i]);
@@ -116,7 +143,7 @@ static bool index_rules(const GeRuleFunc *definitions, GPtrArray *rules, GHashTa
 
 static const GeRule *apply_first(Driver *driver, const GPtrArray *rules, GeNode *node) {
   for (guint i = 0; rules && i < rules->len; i++) {
-    if (match_search(rules->pdata[i], node, driver->engine, replace, driver))
+    if (match_search(rules->pdata[i], node, driver->engine, replace, driver, NULL))
       return rules->pdata[i];
   }
   return NULL;

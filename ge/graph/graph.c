@@ -118,8 +118,20 @@ bool ge_graph_check_edits(const GeGraph *graph, GError **error) {
 }
 
 char *node_blame_text(const GeNode *node) {
-  return g_strdup_printf("%s%snode '%s' (%s): ", node->place ? node->place : "",
-                         node->place ? ": " : "", node->name, node->op ? node->op->name : "no op");
+  const int shown = 8;
+  GString *text = g_string_new(node->place);
+  g_string_append_printf(text, "%snode '%s' (%s", node->place ? ": " : "", node->name,
+                         node->op ? node->op->name : "no op");
+  const GeAttr *fused = ge_node_info(node, GE_INFO_FUSED_NAMES);
+  for (int i = 0; fused && fused->kind == GE_ATTR_STRINGS && i < MIN(fused->count, shown + 1);
+       i++) {
+    g_string_append_printf(text,
+                           !i          ? ", from '%s'"
+                           : i < shown ? ", '%s'"
+                                       : ", ...",
+                           fused->strings[i]);
+  }
+  return g_string_free(g_string_append(text, "): "), FALSE);
 }
 
 bool ge_node_blame(const GeNode *node, GError **error) {

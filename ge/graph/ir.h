@@ -29,6 +29,7 @@ struct GeValue {
   bool constant;
   GeStorage storage;
   int slot;
+  const GeNode *last_use; /* of its buffer, if it owns one with a slot */
 };
 
 struct GeNode {

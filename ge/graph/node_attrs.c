@@ -118,6 +118,20 @@ const GeAttr *ge_node_info(const GeNode *node, const char *key) {
   return find(&node->info, key);
 }
 
+void ge_node_set_fused_names(GeNode *node, const GeNode *const *parts, int count) {
+  const char *names[64];
+  int total = 0;
+  for (int i = 0; i < count; i++) {
+    const GeAttr *earlier = ge_node_info(parts[i], GE_INFO_FUSED_NAMES);
+    GeAttr own = earlier && earlier->kind == GE_ATTR_STRINGS
+                     ? *earlier
+                     : ge_attr_strings(NULL, &parts[i]->name, 1);
+    for (int k = 0; k < own.count && total < (int)G_N_ELEMENTS(names); k++)
+      names[total++] = own.strings[k];
+  }
+  if (total > 1) ge_node_set_info(node, ge_attr_strings(GE_INFO_FUSED_NAMES, names, total));
+}
+
 const char *ge_node_stream(const GeNode *node) {
   const GeAttr *label = find(&node->info, GE_INFO_STREAM);
   return label && label->kind == GE_ATTR_STRING ? label->s : "";

@@ -8,7 +8,8 @@
 
 struct GeEnv {
   GHashTable *ops;
-  GPtrArray *passes, *engines, *options;
+  GPtrArray *passes, *engines, *options, *observers;
+  char *place_for_passes;
   const GeEngine *evaluator;
 };
 
@@ -22,6 +23,8 @@ static const GeOptionSpec session_options[] = {
      GE_NAMES("true", "false"), .per_graph = true},
     {"iterations_per_loop", "Steps in each run, looped inside the graph; 0 is no loop", "0",
      .per_graph = true, .most = INT64_MAX},
+    {"why_not", "A node at which each rule tells the observers why it does not fire", "",
+     .per_graph = true},
     {NULL},
 };
 
@@ -46,6 +49,7 @@ GeEnv *ge_env_new(void) {
   env->passes = g_ptr_array_new();
   env->engines = g_ptr_array_new();
   env->options = g_ptr_array_new();
+  env->observers = g_ptr_array_new();
   add_options(env, session_options);
   for (size_t i = 0; i < G_N_ELEMENTS(built_in_ops); i++) {
     g_hash_table_insert(env->ops, (gpointer)built_in_ops[i]->name, (gpointer)built_in_ops[i]);
@@ -63,6 +67,8 @@ static void env_clear(gpointer box) {
   g_ptr_array_unref(env->passes);
   g_ptr_array_unref(env->engines);
   g_ptr_array_unref(env->options);
+  g_ptr_array_unref(env->observers);
+  g_free(env->place_for_passes);
 }
 
 void ge_env_unref(GeEnv *env) {
@@ -86,16 +92,35 @@ static int pass_index(const GeEnv *env, const char *name) {
   return -1;
 }
 
-bool ge_env_add_pass(GeEnv *env, const GePass *pass, const char *before, GError **error) {
+static bool insert_pass(GeEnv *env, const GePass *pass, const char *neighbour, int offset,
+                        GError **error) {
   if (!check_name("pass", pass->name, pass_index(env, pass->name) >= 0, error)) return false;
-  if (!pass->run == !pass->rules) {
-    return ge_fail(error, GE_ERROR_ARGUMENT, "pass '%s' needs either run or rules", pass->name);
+  if (!!pass->run + !!pass->rules + !!pass->visit != 1) {
+    return ge_fail(error, GE_ERROR_ARGUMENT, "pass '%s' needs exactly one of run, rules and visit",
+                   pass->name);
   }
-  int index = pass_index(env, before);
-  if (before && index < 0)
-    return ge_fail(error, GE_ERROR_NOT_FOUND, "there is no pass '%s'", before);
-  g_ptr_array_insert(env->passes, index, (gpointer)pass);
+  int index = pass_index(env, neighbour ? neighbour : env->place_for_passes);
+  if (neighbour && index < 0)
+    return ge_fail(error, GE_ERROR_NOT_FOUND, "there is no pass '%s'", neighbour);
+  g_ptr_array_insert(env->passes, neighbour ? index + offset : index, (gpointer)pass);
   return true;
+}
+
+bool ge_env_add_pass(GeEnv *env, const GePass *pass, const char *before, GError **error) {
+  return insert_pass(env, pass, before, 0, error);
+}
+
+bool ge_env_add_pass_after(GeEnv *env, const GePass *pass, const char *after, GError **error) {
+  return insert_pass(env, pass, after, 1, error);
+}
+
+void ge_env_set_place_for_passes(GeEnv *env, const char *before) {
+  g_free(env->place_for_passes);
+  env->place_for_passes = g_strdup(before);
+}
+
+void ge_env_add_observer(GeEnv *env, const GeObserver *observer) {
+  g_ptr_array_add(env->observers, (gpointer)observer);
 }
 
 bool ge_env_add_engine(GeEnv *env, const GeEngine *engine, GError **error) {
@@ -137,6 +162,14 @@ const GeEngine *ge_env_evaluator(const GeEnv *env) {
 
 static const void *item_at(const GPtrArray *list, int index) {
   return (guint)index < list->len ? list->pdata[index] : NULL;
+}
+
+const GePass *ge_env_find_pass(const GeEnv *env, const char *name) {
+  return ge_env_pass_at(env, pass_index(env, name));
+}
+
+const GeObserver *ge_env_observer_at(const GeEnv *env, int index) {
+  return item_at(env->observers, index);
 }
 
 const GePass *ge_env_pass_at(const GeEnv *env, int index) {

@@ -52,12 +52,13 @@ static bool find_state(Executor *executor, GError **error) {
   return true;
 }
 
-Executor *executor_new(const Plan *plan, GeWorkers *workers, Store *store, GError **error) {
+Executor *executor_new(const Plan *plan, const GePassContext *context, GError **error) {
   g_autoptr(Executor) executor = g_new(Executor, 1);
   *executor = (Executor){
       plan,
-      workers,
-      store,
+      context->workers,
+      context->store,
+      context->observers,
       .functions = g_new0(StepFunc, plan->steps->len),
       .arenas = g_new0(Region, plan->arenas->len),
       .arena_count = 1,
@@ -108,10 +109,15 @@ bool executor_run(Executor *executor, const Run *run, GError **error) {
   }
   start_loop(executor);
   GError *cause = NULL;
+  FOR_EACH_OBSERVER(observer, executor->observers, before_run)
+    (*observer)->before_run((*observer)->data, (int)executor->plan->streams->len);
   bool ran = places_prepare(executor, &cause) && scheduler_run(executor, &cause);
   if (ran && !run->control->steps && !run->control->reached_end) {
     ran = ge_fail(&cause, GE_ERROR_STREAMS, "the streams ended without reaching the outputs");
   }
+  FOR_EACH_OBSERVER(observer, executor->observers, after_run)
+    (*observer)->after_run((*observer)->data, &cause);
+  ran &= !cause;
   settle_batches(executor, !ran && !was_stopped(cause));
   variables_release(executor->store, executor->holds, holds);
   for (guint i = 0; i < executor->plan->outputs->len; i++) {

@@ -18,7 +18,7 @@ typedef struct Run {
 } Run;
 
 /* NULL if the plan has an op that nothing runs, or names state that the store lacks. */
-Executor *executor_new(const Plan *plan, GeWorkers *workers, Store *store, GError **error);
+Executor *executor_new(const Plan *plan, const GePassContext *context, GError **error);
 void executor_free(Executor *executor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Executor, executor_free)
 bool executor_run(Executor *executor, const Run *run, GError **error);

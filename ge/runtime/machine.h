@@ -43,6 +43,7 @@ struct Executor {
   const Plan *plan;
   GeWorkers *workers;
   Store *store;
+  const GeObserver *const *observers; /* ends in NULL */
   const Run *run;
   StepFunc *functions; /* by step; NULL for a kernel */
 

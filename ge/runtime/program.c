@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "compile/link.h"
+#include "runtime/check_passes.h"
 #include "runtime/executor.h"
 #include "runtime/options.h"
 #include "runtime/signature.h"
@@ -98,14 +99,28 @@ static bool check_borders(const Program *program, const Plan *plan, const int *r
          ge_fail(error, GE_ERROR_GRAPH, "a pass changed the graph's inputs or outputs");
 }
 
-static Variant *compile(Program *program, const GeTensor *const *tensors, GError **error) {
+/* A copy of the graph for these inputs. `ranks` receives their ranks. */
+static GeGraph *specialised_graph(const Program *program, const GeTensor *const *tensors,
+                                  int *ranks) {
   const Signature *signature = &program->signature;
-  g_autoptr(GeGraph) graph = ge_graph_copy(program->graph);
-  g_autofree int *ranks = g_new0(int, signature->input_count + 1);
+  GeGraph *graph = ge_graph_copy(program->graph);
   for (int i = 0; i < signature->input_count; i++) {
     ranks[i] = rank_of(&signature->inputs[i], tensors[i]);
     specialise(graph, &signature->inputs[i], ranks[i]);
   }
+  return graph;
+}
+
+/* A plan has no inputs for defaults. */
+static void close_gaps(const GeTensor **tensors, int count) {
+  for (int i = 0, fed = 0; i < count; i++) {
+    if (tensors[i]) tensors[fed++] = tensors[i];
+  }
+}
+
+static Variant *compile(Program *program, const GeTensor *const *tensors, GError **error) {
+  g_autofree int *ranks = g_new0(int, program->signature.input_count + 1);
+  g_autoptr(GeGraph) graph = specialised_graph(program, tensors, ranks);
   if (!passes_run(graph, &program->context, error)) return NULL;
   g_autoptr(Plan) plan = plan_link(g_steal_pointer(&graph), &program->context, error);
   if (!plan || !check_borders(program, plan, ranks, error)) return NULL;
@@ -140,6 +155,21 @@ bool program_build(Program *program, const GeFeed *feeds, int feed_count, GError
   bool built = find_or_compile(program, tensors, error);
   pthread_mutex_unlock(&program->lock);
   return built;
+}
+
+bool program_check_passes(Program *program, const GeFeed *feeds, int feed_count, double tolerance,
+                          GError **error) {
+  const Signature *signature = &program->signature;
+  g_autofree const GeTensor **tensors = g_new0(const GeTensor *, signature->input_count + 1);
+  g_autofree GeTensor **no_outputs = g_new0(GeTensor *, signature->output_count + 1);
+  g_autofree int *ranks = g_new0(int, signature->input_count + 1);
+  if (!signature_place_feeds(signature, feeds, feed_count, tensors, error) ||
+      !signature_check_run(signature, tensors, no_outputs, signature->output_count, error)) {
+    return false;
+  }
+  g_autoptr(GeGraph) graph = specialised_graph(program, tensors, ranks);
+  close_gaps(tensors, signature->input_count);
+  return check_passes(graph, &program->context, tensors, tolerance, error);
 }
 
 bool program_loops(const Program *program) {
@@ -180,13 +210,10 @@ bool program_run(Program *program, const Call *call, GError **error) {
   Executor *executor = idle && idle->len ? g_ptr_array_steal_index_fast(idle, idle->len - 1) : NULL;
   pthread_mutex_unlock(&program->lock);
   if (!variant) return false;
-  if (!executor)
-    executor = executor_new(variant->plan, program->context.workers, program->context.store, error);
+  if (!executor) executor = executor_new(variant->plan, &program->context, error);
   if (!executor) return false;
 
-  for (int i = 0, fed = 0; i < count; i++) { /* the plan has no inputs for defaults */
-    if (tensors[i]) tensors[fed++] = tensors[i];
-  }
+  close_gaps(tensors, count);
   Run run = {tensors,     call->outputs,   call->control, program->iterations ? iterations : 0,
              call->trace, call->trace_data};
   bool ran = executor_run(executor, &run, error);

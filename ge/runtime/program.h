@@ -27,6 +27,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Program, program_unref)
 
 bool program_build(Program *program, const GeFeed *feeds, int feed_count, GError **error);
 bool program_run(Program *program, const Call *call, GError **error);
+bool program_check_passes(Program *program, const GeFeed *feeds, int feed_count, double tolerance,
+                          GError **error);
 bool program_loops(const Program *program);
 int program_output_count(const Program *program);
 /* Runs one pass on another graph, as this program would. */

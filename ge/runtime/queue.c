@@ -79,6 +79,20 @@ static bool check_batch(const GeQueue *queue, GeTensor *const *batch, GError **e
   return true;
 }
 
+static void copy_queue(gpointer name, gpointer original, gpointer to) {
+  const GeQueue *queue = original;
+  GeQueue *copy = queue_add(to, name, queue->types, queue->count, 0, NULL);
+  for (const GList *batch = queue->batches.head; batch && ge_queue_push(copy, batch->data, NULL);)
+    batch = batch->next;
+  copy->closed = queue->closed;
+}
+
+void queues_copy(Store *from, Store *to) {
+  store_lock(from);
+  g_hash_table_foreach(from->queues, copy_queue, to);
+  store_unlock(from);
+}
+
 static bool is_full(const GeQueue *queue) {
   return queue->capacity && (int)queue->batches.length >= queue->capacity;
 }

@@ -25,6 +25,8 @@ GeQueue *queue_add(Store *store, const char *name, const GeType *types, int coun
                    GError **error);
 /* NULL if there is none. */
 GeQueue *queue_find(Store *store, const char *name);
+/* Gives another store an unbounded copy of each, with the batches that it holds now. */
+void queues_copy(Store *from, Store *to);
 /* Closes them all, and waits for their feeders. */
 void queues_free(Store *store);
 

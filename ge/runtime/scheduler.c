@@ -84,33 +84,77 @@ static Flow run_kernel(Executor *executor, const Step *step, GeTask *task, GErro
   return FLOW_NEXT;
 }
 
-/* `*moved` is set if it got anywhere. */
-static Flow run_stream(Executor *executor, int stream, bool *moved, GError **error) {
+static inline Flow run_step(Executor *executor, int index, GError **error) {
+  const Step *step = PLAN_AT(executor->plan, steps, Step, index);
+  if (step->late && !step->symbols) { /* one that binds symbols does this itself, afterwards */
+    if (!places_refresh(executor, index, error)) return FLOW_FAILED;
+    if (!executor->binding->has_work[index]) return FLOW_NEXT;
+  }
+  StepFunc own = executor->functions[index];
+  GeTask *task = &executor->binding->tasks[index];
+  return own ? own(executor, step, task, error) : run_kernel(executor, step, task, error);
+}
+
+static bool is_wait(Flow flow) {
+  return flow == FLOW_WAIT_FOR_EVENT || flow == FLOW_WAIT_FOR_QUEUE;
+}
+
+static Flow park(Executor *executor, int stream, int at, Flow flow) {
+  executor->cursors[stream] = (Cursor){true, flow, at};
+  executor->waiting[executor->waiting_count++] = stream;
+  return flow;
+}
+
+/* Runs the stream that became ready last, as far as it goes. `*moved` is set if that is anywhere.
+ */
+static Flow run_stream(Executor *executor, bool *moved, GError **error) {
   const Binding *binding = executor->binding;
-  const Step *steps = PLAN_AT(executor->plan, steps, Step, 0);
+  int stream = executor->ready[--executor->ready_count];
   Cursor *cursor = &executor->cursors[stream];
   for (int at = cursor->next, end = binding->stream_starts[stream + 1]; at < end; at++) {
-    int index = binding->active[at];
-    const Step *step = &steps[index];
-    if (step->late && !step->symbols) { /* one that binds symbols does this itself, afterwards */
-      if (!places_refresh(executor, index, error)) return FLOW_FAILED;
-      if (!binding->has_work[index]) continue;
-    }
-    StepFunc own = executor->functions[index];
-    Flow flow = own ? own(executor, step, &binding->tasks[index], error)
-                    : run_kernel(executor, step, &binding->tasks[index], error);
+    Flow flow = run_step(executor, binding->active[at], error);
     if (flow == FLOW_NEXT) continue;
-    bool waits = flow == FLOW_WAIT_FOR_EVENT || flow == FLOW_WAIT_FOR_QUEUE;
-    *moved |= !waits || at > cursor->next;
-    if (waits) {
-      *cursor = (Cursor){true, flow, at};
-      executor->waiting[executor->waiting_count++] = stream;
-    }
-    return flow;
+    *moved |= !is_wait(flow) || at > cursor->next;
+    return is_wait(flow) ? park(executor, stream, at, flow) : flow;
   }
   cursor->running = false;
   *moved = true;
   return FLOW_NEXT;
+}
+
+static void wake_all(Executor *executor) {
+  while (executor->waiting_count)
+    executor->ready[executor->ready_count++] = executor->waiting[--executor->waiting_count];
+}
+
+/* The same for observers: one step, of the stream that they choose. */
+static Flow run_observed_step(Executor *executor, bool *moved, GError **error) {
+  const Binding *binding = executor->binding;
+  int choice = executor->ready_count - 1;
+  FOR_EACH_OBSERVER(observer, executor->observers, choose_stream) {
+    choice = (int)((unsigned)(*observer)->choose_stream((*observer)->data, executor->ready,
+                                                        executor->ready_count) %
+                   (unsigned)executor->ready_count);
+  }
+  int stream = executor->ready[choice], others = --executor->ready_count;
+  executor->ready[choice] = executor->ready[others];
+  Cursor *cursor = &executor->cursors[stream];
+  int at = cursor->next, end = binding->stream_starts[stream + 1];
+  Flow flow = at < end ? run_step(executor, binding->active[at], error) : FLOW_NEXT;
+  if (is_wait(flow)) return park(executor, stream, at, flow);
+  if (flow >= FLOW_END_OF_DATA) return flow;
+  *moved = true;
+  if (at < end && (binding->has_work[binding->active[at]] ||
+                   PLAN_AT(executor->plan, steps, Step, binding->active[at])->symbols)) {
+    FOR_EACH_OBSERVER(observer, executor->observers, after_step) {
+      (*observer)->after_step((*observer)->data, &binding->tasks[binding->active[at]], stream,
+                              executor->ready + others, executor->ready_count - others);
+    }
+  }
+  wake_all(executor);
+  if (flow == FLOW_NEXT) *cursor = (Cursor){at + 1 < end, FLOW_NEXT, at + 1};
+  if (flow == FLOW_NEXT && cursor->running) executor->ready[executor->ready_count++] = stream;
+  return flow;
 }
 
 /* No stream can go on. Only a change to a queue since `version` can help. */
@@ -128,6 +172,8 @@ static bool wait_for_others(Executor *executor, uint64_t version, GError **error
             ge_node_attr(node, "event")->i);
     return ge_node_blame(node, error);
   }
+  if (executor->run->control->never_waits)
+    return ge_fail(error, GE_ERROR_STATE, "it needs a batch that is not in its queue yet");
   Store *store = executor->store;
   int holds = (int)executor->plan->variables->len;
   bool fine = true;
@@ -148,17 +194,20 @@ bool scheduler_run(Executor *executor, GError **error) {
     executor->cursors[i].running = false;
     if (!PLAN_AT(plan, streams, Stream, i)->dormant) start_stream(executor, i);
   }
+  bool observed = false;
+  for (const GeObserver *const *each = executor->observers; *each; each++)
+    observed |= (*each)->choose_stream || (*each)->after_step;
   for (;;) {
     uint64_t version = executor->store->version;
     bool moved = false;
     while (executor->ready_count) {
-      Flow flow = run_stream(executor, executor->ready[--executor->ready_count], &moved, error);
+      Flow flow = observed ? run_observed_step(executor, &moved, error)
+                           : run_stream(executor, &moved, error);
       if (flow == FLOW_END_OF_DATA) executor->run->control->reached_end = true;
       if (flow >= FLOW_END_OF_DATA) return flow != FLOW_FAILED;
     }
     if (!executor->waiting_count) return true;
     if (!moved && !wait_for_others(executor, version, error)) return false;
-    while (executor->waiting_count)
-      executor->ready[executor->ready_count++] = executor->waiting[--executor->waiting_count];
+    wake_all(executor);
   }
 }

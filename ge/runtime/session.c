@@ -16,6 +16,7 @@ struct GeSession {
   GHashTable *programs;
   GHashTable *engine_states; /* of the engines that are open */
   Store store;
+  GPtrArray *observers; /* ends in NULL */
 };
 
 GeSession *ge_session_new(GeEnv *env, const char *const *list, GError **error) {
@@ -30,6 +31,9 @@ GeSession *ge_session_new(GeEnv *env, const char *const *list, GError **error) {
                          g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)program_unref),
                          g_hash_table_new(NULL, NULL)};
   store_init(&session->store);
+  session->observers = g_ptr_array_new();
+  for (int i = 0; !i || ge_env_observer_at(env, i - 1); i++)
+    g_ptr_array_add(session->observers, (gpointer)ge_env_observer_at(env, i));
   return session;
 }
 
@@ -46,6 +50,7 @@ void ge_session_free(GeSession *session) {
   store_clear(&session->store);
   g_hash_table_foreach(session->engine_states, close_engine, NULL);
   g_hash_table_unref(session->engine_states);
+  g_ptr_array_unref(session->observers);
   workers_free(session->workers);
   options_free(session->options);
   ge_env_unref(session->env);
@@ -91,7 +96,8 @@ static Program *make_program(GeSession *session, GeGraph *graph, const char *con
                            .engines = allowed_engines(session->env, options),
                            .engine_states = g_hash_table_new(NULL, NULL),
                            .workers = session->workers,
-                           .store = &session->store};
+                           .store = &session->store,
+                           .observers = (const GeObserver *const *)session->observers->pdata};
   g_autoptr(Program) program = program_new(g_steal_pointer(&owned), options, &context);
   const GeEngine *evaluator = ge_env_evaluator(session->env);
   pthread_mutex_lock(&session->lock);
@@ -137,8 +143,7 @@ bool ge_session_add_graph(GeSession *session, uint32_t id, const GeGraph *graph,
 
 bool ge_session_run_pass(GeSession *session, const char *name, GeGraph *graph,
                          const char *const *list, bool *changed, GError **error) {
-  const GePass *pass;
-  for (int i = 0; (pass = ge_env_pass_at(session->env, i)) && !g_str_equal(pass->name, name);) i++;
+  const GePass *pass = ge_env_find_pass(session->env, name);
   if (!pass) return ge_fail(error, GE_ERROR_NOT_FOUND, "there is no pass '%s'", name);
   g_autoptr(Program) program = make_program(session, ge_graph_new(name), list, error);
   GePassResult result = program && ge_graph_verify(graph, error)
@@ -184,6 +189,16 @@ bool ge_session_trace_graph(GeSession *session, uint32_t id, const GeFeed *feeds
                      error) &&
          (control.steps ||
           ge_fail(error, GE_ERROR_END_OF_DATA, "the data ended before a step was done"));
+}
+
+bool ge_session_check_passes(GeSession *session, uint32_t id, const GeFeed *feeds, int feed_count,
+                             double tolerance, GError **error) {
+  g_autoptr(Program) program = find_program(session, id, false, error);
+  return program && program_check_passes(program, feeds, feed_count, tolerance, error);
+}
+
+char **ge_session_take_warnings(GeSession *session) {
+  return store_take_warnings(&session->store);
 }
 
 bool session_run(GeSession *session, uint32_t id, const Call *call, GError **error) {

@@ -1,11 +1,17 @@
 #include "runtime/store.h"
 
+#include "compile/context.h"
+#include "graph/ir.h"
+
+enum { MAX_WARNINGS = 1000 };
+
 void store_init(Store *store) {
   pthread_condattr_t monotonic;
   pthread_condattr_init(&monotonic);
   pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
   pthread_cond_init(&store->changed, &monotonic);
   pthread_condattr_destroy(&monotonic);
+  store->warnings = g_ptr_array_new_with_free_func(g_free);
   pthread_mutex_init(&store->lock, NULL);
   store->variables = g_hash_table_new(g_str_hash, g_str_equal);
   store->queues = g_hash_table_new(g_str_hash, g_str_equal);
@@ -14,6 +20,7 @@ void store_init(Store *store) {
 void store_clear(Store *store) {
   g_hash_table_unref(store->variables);
   g_hash_table_unref(store->queues);
+  g_ptr_array_unref(store->warnings);
   pthread_cond_destroy(&store->changed);
 }
 
@@ -23,6 +30,30 @@ void store_lock(Store *store) {
 
 void store_unlock(Store *store) {
   pthread_mutex_unlock(&store->lock);
+}
+
+void ge_pass_warn(const GePassContext *context, const GeNode *node, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  g_autofree char *cause = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+  g_autofree char *blame = node_blame_text(node);
+  g_autofree char *text = g_strconcat(blame, cause, NULL);
+  GPtrArray *warnings = context->store->warnings;
+  store_lock(context->store);
+  if (warnings->len < MAX_WARNINGS &&
+      !g_ptr_array_find_with_equal_func(warnings, text, g_str_equal, NULL)) {
+    g_ptr_array_add(warnings, g_steal_pointer(&text));
+  }
+  store_unlock(context->store);
+}
+
+char **store_take_warnings(Store *store) {
+  store_lock(store);
+  g_ptr_array_add(store->warnings, NULL);
+  char **warnings = (char **)g_ptr_array_steal(store->warnings, NULL);
+  store_unlock(store);
+  return warnings;
 }
 
 void store_announce(Store *store) {

@@ -11,11 +11,13 @@ typedef struct Store {
   pthread_cond_t changed;
   _Atomic uint64_t version;       /* counts the changes */
   GHashTable *variables, *queues; /* by name; neither kind is ever removed */
+  GPtrArray *warnings;
 } Store;
 
 /* How a run is steered, and what it reports. */
 typedef struct Control {
   int64_t iterations, deadline; /* 0 for the graph's own, and for none */
+  bool never_waits;             /* to wait for a queue is an error */
   atomic_bool cancelled;
   _Atomic int64_t steps;
   atomic_bool reached_end;
@@ -23,6 +25,7 @@ typedef struct Control {
 
 void store_init(Store *store);
 void store_clear(Store *store);
+char **store_take_warnings(Store *store);
 void store_lock(Store *store);
 void store_unlock(Store *store);
 /* These two need the lock. `control` may be NULL; otherwise the wait fails as control_check does.

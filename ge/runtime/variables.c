@@ -181,3 +181,14 @@ char **variable_names(Store *store) {
   qsort(keys, count, sizeof *keys, compare_names);
   return g_strdupv((char **)keys);
 }
+
+bool variables_copy(Store *from, Store *to, GError **error) {
+  g_auto(GStrv) names = variable_names(from);
+  for (char **name = names; *name; name++) {
+    g_autoptr(GeTensor) contents = variable_get(from, *name, NULL);
+    if (contents ? !variable_set(to, *name, contents, false, error)
+                 : !declare(to, *name, &variable_find(from, *name)->type, error))
+      return false;
+  }
+  return true;
+}

@@ -36,4 +36,6 @@ void variables_set_waiting(const Hold *holds, int count, bool waiting);
 bool variable_set(Store *store, const char *name, const GeTensor *contents, bool only_new,
                   GError **error);
 GeTensor *variable_get(Store *store, const char *name, GError **error);
+/* Gives another store a copy of each. */
+bool variables_copy(Store *from, Store *to, GError **error);
 char **variable_names(Store *store);

@@ -183,6 +183,8 @@ const GeAttr *ge_node_attr(const GeNode *node, const char *name);
 
 /* The names of the user's nodes that a rewritten node stands for, as GE_ATTR_STRINGS. */
 #define GE_INFO_FUSED_NAMES "fused_names"
+/* Sets that from these nodes' own, keeping the first 64. Errors about the node then name them. */
+void ge_node_set_fused_names(GeNode *node, const GeNode *const *parts, int count);
 
 /* The label of the stream that a node runs on, as GE_ATTR_STRING. */
 #define GE_INFO_STREAM "stream"

@@ -70,7 +70,7 @@ GE_MUST_CHECK bool ge_pass_evaluate(GePassContext *context, const GeNode *node, 
 
 /* Reorders a placed graph so that each engine's nodes form few, long runs: its subgraphs. */
 void ge_graph_partition(GeGraph *graph);
-/* Which subgraph a node is in, counting from 0; -1 if no engine runs it. */
+/* Which subgraph a node is in, counting from 0; -1 if no engine runs it, or it is constant. */
 int ge_node_subgraph(const GeNode *node);
 
 /* Lets output 0 take the memory of an input, if that has no later reader. */
