@@ -37,6 +37,12 @@ GE_BEGIN_DECLS
   /* What blocks are lowered to */                                                                 \
   X(Buffer) X(Carry) X(Append) X(Count) X(ReadShape) X(Guard)                                      \
   X(Transfer)   /* (x): x, in another memory */                                                    \
+  /* V1 control flow, with TensorFlow's meaning; docs/v1-control-flow.md has the details */        \
+  X(Enter)      /* (x) {frame_name, is_constant, parallel_iterations} */                           \
+  X(Merge)      /* (x...) to (y, value_index) */                                                   \
+  X(Switch)     /* (x, pred) to (false, true) */                                                   \
+  X(LoopCond) X(NextIteration) X(Exit) X(ControlTrigger)                                           \
+  X(RefEnter) X(RefMerge) X(RefSwitch) X(RefNextIteration) X(RefExit)                              \
   /* Views */                                                                                      \
   X(Identity)                                                                                      \
   X(Reshape)    /* {shape<-1, allowzero} */                                                        \
