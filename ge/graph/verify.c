@@ -4,7 +4,7 @@
 
 #include "graph/order.h"
 
-static bool verify_inputs(const GeNode *node, GError **error) {
+bool node_verify_inputs(const GeNode *node, GError **error) {
   const GeOp *op = node->op;
   int named = names_count(op->inputs);
   if (node->inputs.count > named && !node_has_trait(node, GE_OP_MANY_INPUTS)) {
@@ -22,6 +22,10 @@ static bool verify_inputs(const GeNode *node, GError **error) {
     }
     if (value && !ge_node_within(node, value->node->parent)) {
       return ge_fail(error, GE_ERROR_GRAPH, "input %d reads '%s', which lies inside another block",
+                     port, ge_value_name(value));
+    }
+    if (value && value->node->parent != node->parent && node_is_fused_part(node)) {
+      return ge_fail(error, GE_ERROR_GRAPH, "input %d reads '%s', from outside its fused body",
                      port, ge_value_name(value));
     }
   }
@@ -47,14 +51,6 @@ static bool verify_control_inputs(const GeNode *node, GError **error) {
 }
 
 static bool verify_attrs(const GeNode *node, GError **error) {
-  for (int i = 0; i < node->attrs.count; i++) { /* some may have been set before the op was */
-    const GeAttr *attr = &node->attrs.at[i];
-    const GeAttrSpec *spec = op_find_attr(node->op, attr->name);
-    if (!spec || spec->fallback.kind != attr->kind) {
-      return ge_fail(error, GE_ERROR_GRAPH, "has no attribute '%s' of kind %s", attr->name,
-                     ge_attr_kind_name(attr->kind));
-    }
-  }
   for (const GeAttrSpec *spec = node->op->attrs; spec && spec->fallback.kind; spec++) {
     if (!spec->required || ge_node_has_attr(node, spec->fallback.name)) continue;
     if (spec->from_input && ge_node_input(node, spec->from_input)) continue;
@@ -82,7 +78,7 @@ bool node_verify(const GeNode *node, GError **error) {
                      node->inputs.count);
     }
   }
-  return verify_inputs(node, error) && verify_control_inputs(node, error) &&
+  return node_verify_inputs(node, error) && verify_control_inputs(node, error) &&
          verify_attrs(node, error);
 }
 
