@@ -8,6 +8,7 @@ extern const GePass *const ge_pipeline[];
 
 #define PASS_FUNCTION(name) \
   GePassResult name(GeGraph *graph, GePassContext *context, GError **error)
+PASS_FUNCTION(raise_v1_control_flow);
 PASS_FUNCTION(infer_shapes);
 PASS_FUNCTION(fold_constants);
 PASS_FUNCTION(merge_common_nodes);

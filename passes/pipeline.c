@@ -24,6 +24,7 @@ static GePassResult plan_memory(GeGraph *graph, G_GNUC_UNUSED GePassContext *con
 
 /* clang-format off */
 const GePass *const ge_pipeline[] = {
+  REQUIRED_PASS("raise-v1",    .run = raise_v1_control_flow, "Turn V1 control flow into If and While"),
   REQUIRED_PASS("prune",       .run = remove_dead_nodes,   "Remove what no output needs"),
   REQUIRED_PASS("infer",       .run = infer_shapes,        "Infer types, and fold shape arithmetic"),
   OPTIONAL_PASS("cse",         .run = merge_common_nodes,  "Merge nodes that compute the same"),

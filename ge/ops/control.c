@@ -58,6 +58,24 @@ static bool check_branch(const GeNode *node, const char *name, GError **error) {
   return check_inferred(results, error);
 }
 
+/* Sizes that are computed may be invalid while their branch is not taken, so they become 0. */
+static bool fill_dead_result(const GeNode *results, int index, const GeType *like, GError **error) {
+  GeNode *dead = ge_value_node(ge_node_input(results, index));
+  if (!ge_node_info(dead, GE_INFO_DEAD)) return true;
+  GeSize dims[GE_MAX_RANK];
+  for (int axis = 0; axis < like->rank; axis++) {
+    GeSize size = like->dims[axis];
+    bool is_plain =
+        ge_size_is_constant(size) || ge_size_expr(ge_node_sizes(dead), size).kind == GE_SIZE_SYMBOL;
+    dims[axis] = is_plain ? size : 0;
+  }
+  g_autoptr(GeBuilder) b = ge_builder_new(dead);
+  GeValue *zeros = GE_EMIT(b, Expand, GE_INPUTS(ge_emit_scalar(b, like->dtype, 0)),
+                           ge_attr_sizes("shape", dims, like->rank));
+  ge_value_set_type(ge_node_output(dead, 0), ge_value_type(zeros));
+  return ge_builder_commit(b, &zeros, error);
+}
+
 static bool infer_if(GeNode *node, GError **error) {
   const GeNode *then = ge_block_net_output(ge_node_block(node, "then_branch"));
   const GeNode *otherwise = ge_block_net_output(ge_node_block(node, "else_branch"));
@@ -69,6 +87,11 @@ static bool infer_if(GeNode *node, GError **error) {
   }
   for (int i = 0; i < ge_node_output_count(node); i++) {
     if (!then && !otherwise) return ge_fail(error, GE_ERROR_TYPE, "both of its branches fail");
+    if (then && otherwise &&
+        (!fill_dead_result(then, i, ge_node_input_type(otherwise, i), error) ||
+         !fill_dead_result(otherwise, i, ge_node_input_type(then, i), error))) {
+      return false;
+    }
     GeType type = *ge_node_input_type(then ? then : otherwise, i);
     const GeType *other = then && otherwise ? ge_node_input_type(otherwise, i) : NULL;
     if (other && !check_alike(node, i, &type, other, error)) return false;

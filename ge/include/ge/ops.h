@@ -87,6 +87,10 @@ bool ge_node_needs_engine(const GeNode *node);
 
 /* The inputs of a While. */
 enum { GE_WHILE_TRIPS, GE_WHILE_GO, GE_WHILE_CARRIED };
+/* Runtime info, GE_ATTR_BOOL, of a Const that is a result of a branch: nothing reads that result
+ * when this branch is taken. Inferring the If puts zeros of the other branch's type in its place.
+ */
+#define GE_INFO_DEAD "dead"
 /* Whether it is one element that is known to be true. */
 bool ge_value_is_true(const GeValue *value);
 
