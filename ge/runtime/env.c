@@ -1,8 +1,10 @@
-#include <ge/env.h>
+#include "runtime/env.h"
+
 #include <ge/ops.h>
 #include <ge/pass.h>
 
 #include "runtime/options.h"
+#include "runtime/workers.h"
 
 struct GeEnv {
   GHashTable *ops;
@@ -11,18 +13,28 @@ struct GeEnv {
 };
 
 static const GeOptionSpec session_options[] = {
-    {"threads", "Threads for kernels; 0 is as many as this process may use", "0"},
+    {"threads", "Threads for kernels; 0 is as many as this process may use", "0",
+     .most = MAX_WORKERS},
     {"engines", "The only engines that may compute, best first, with commas; empty is all", "",
      .per_graph = true},
     {"disable_passes", "Optional passes to skip, with commas, or \"all\"", "", .per_graph = true},
     {"verify", "Verify the graph after each pass that changes it", "true",
      GE_NAMES("true", "false"), .per_graph = true},
+    {"iterations_per_loop", "Steps in each run, looped inside the graph; 0 is no loop", "0",
+     .per_graph = true, .most = INT64_MAX},
     {NULL},
 };
 
 #define OP_ADDRESS(name) &ge_op_##name,
 #define FUNCTION_OP_ADDRESS(name, ...) OP_ADDRESS(name)
 static const GeOp *const built_in_ops[] = {GE_OPS(OP_ADDRESS) GE_FUNCTIONS(FUNCTION_OP_ADDRESS)};
+
+bool op_is_built_in(const GeOp *op) {
+  for (size_t i = 0; i < G_N_ELEMENTS(built_in_ops); i++) {
+    if (op == built_in_ops[i]) return true;
+  }
+  return false;
+}
 
 static void add_options(GeEnv *env, const GeOptionSpec *specs) {
   for (; specs && specs->name; specs++) g_ptr_array_add(env->options, (gpointer)specs);

@@ -22,11 +22,20 @@ GE_BEGIN_DECLS
   X(If)         /* (condition), blocks "then_branch" and "else_branch" */                          \
   X(While)      /* (trips?, go?, carried...) to (carried..., scans...), block "body":              \
                  * (trip, carried...) to (go, carried..., scans...) */                             \
+  X(Scan)       /* (states..., xs...), block "body" of (states..., slices...); as in ONNX 9 */     \
   X(Fail)       /* {message}: fails the run. A branch that holds one needs no NetOutput */         \
   /* State. An op that writes a variable gives that variable as its output. */                     \
   X(Variable)   /* {name, dtype, shape}: any input but a variable input reads it there and then */ \
   X(ReadVariable) X(IsInitialized) /* (variable) */                                                \
   X(Assign) X(AssignAdd) X(AssignSub) /* (variable, value) */                                      \
+  /* Optimisers' steps, as in TensorFlow. Each writes `var` and the slots that follow it. */       \
+  X(ApplyGradientDescent) /* (var, alpha, delta) */                                                \
+  X(ApplyMomentum) /* (var, accum, lr, grad, momentum) {use_nesterov} */                           \
+  X(ApplyAdagrad) /* (var, accum, lr, grad) */                                                     \
+  X(ApplyRMSProp) /* (var, ms, mom, lr, rho, momentum, epsilon, grad) */                           \
+  X(ApplyAdam)  /* (var, m, v, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad)          \
+                 * {use_nesterov} */                                                               \
+  /* Queues */                                                                                     \
   X(IteratorGetNext) /* {queue}: the tensors of the next batch */                                  \
   X(Enqueue)    /* (values...) {queue} */                                                          \
   X(Prefetch)   /* {queue}: waits for a batch and reserves it */                                   \
@@ -68,6 +77,8 @@ GE_BEGIN_DECLS
   X(BatchNormalization) X(InstanceNormalization) X(GroupNormalization)                             \
   X(Softmax) X(LogSoftmax) /* {axis, flatten}: with flatten, over every axis from `axis` on */     \
   X(LayerNormalization)    /* (x, scale?, bias?) {axis, epsilon} */                                \
+  X(MoveAxis)     /* {from, to} */                                                                 \
+  X(CommonLength) /* (x...) {axes}: the size that input k has on axes[k], the same for all */      \
   /* Fused: y = act(product + bias + residual). `act` is "none" or the name of an element-wise op  \
    * of one real input, in any case; `alpha` and `beta` are its parameters. */                     \
   X(Dense)      /* (x, w, bias?, residual?) MatMul's attributes and {act, alpha, beta} */          \
@@ -85,6 +96,9 @@ GE_FUNCTIONS(GE_DECLARE_FUNCTION_OP)
 /* Whether an engine runs the node: it is neither a view nor structural. */
 bool ge_node_needs_engine(const GeNode *node);
 
+/* False for a node that does nothing in a run: an input, a variable or a constant. */
+bool ge_node_is_on_stream(const GeNode *node);
+
 /* The inputs of a While. */
 enum { GE_WHILE_TRIPS, GE_WHILE_GO, GE_WHILE_CARRIED };
 /* Runtime info, GE_ATTR_BOOL, of a Const that is a result of a branch: nothing reads that result
@@ -97,6 +111,13 @@ bool ge_value_is_true(const GeValue *value);
 /* The name of the session's variable that a Variable node stands for. */
 const char *ge_variable_name(const GeNode *variable);
 bool ge_op_writes_variables(const GeOp *op);
+/* The name of the queue that it uses, or NULL. */
+const char *ge_node_queue(const GeNode *node);
+
+/* Whether it is StreamSwitch, StreamActive, Send or Recv. */
+bool ge_op_steers_streams(const GeOp *op);
+/* How many streams the node starts by label; if any, `labels` then points to them. */
+int ge_node_activated_streams(const GeNode *node, const char *const **labels);
 
 /* The op of an element-wise function. */
 const GeOp *ge_function_op(GeFunction function);
