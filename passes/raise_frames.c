@@ -112,7 +112,11 @@ static bool join_frame(Step *step, GError **error) {
   Frame *frame = step->frame;
   g_ptr_array_add(frame->steps, step);
   step->visited = ORDERED;
-  if (step->kind == STEP_LOOP) step->loop->parent = frame;
+  if (step->kind == STEP_LOOP) {
+    step->loop->parent = frame;
+    return frame != step->loop ||
+           refuse(step, error, "frame '%s' is entered from inside itself", frame->name);
+  }
   if (step->kind != STEP_LOOP_COND) return true;
   if (frame->loop_cond) {
     return refuse(step, error, "frame '%s' already has the LoopCond '%s'", frame->name,
@@ -148,9 +152,6 @@ static bool order_from(Raiser *raiser, Step *start, GPtrArray *stack, GError **e
 static bool check_loop(const Raiser *raiser, const Frame *loop, GError **error) {
   int depth = 0;
   for (const Frame *frame = loop; frame != &raiser->root; frame = frame->parent) {
-    if (frame->parent == loop) {
-      return refuse(loop->whole, error, "frame '%s' is entered from inside itself", loop->name);
-    }
     if (++depth > GE_MAX_NESTING) return refuse_nesting(loop->whole, error);
   }
   if (!loop->loop_cond) return refuse(loop->whole, error, "frame '%s' has no LoopCond", loop->name);

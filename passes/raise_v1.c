@@ -22,18 +22,22 @@ static GeValue *heir_of(const Raiser *raiser, const Port *port) {
   return port->variable;
 }
 
-static void add_free_name(GeValue *value, const char *name) {
-  const GeValue *holder = ge_graph_find_value(ge_node_graph(ge_value_node(value)), name);
-  if (!holder || holder == value) ge_value_add_name(value, name);
+/* Makes "node" or "node:port" one of the value's names, so that it outlasts the node. */
+static void pin_port_name(GeValue *value) {
+  const GeNode *node = ge_value_node(value);
+  int port = ge_value_port(value);
+  g_autofree char *name =
+      port ? g_strdup_printf("%s:%d", ge_node_name(node), port) : g_strdup(ge_node_name(node));
+  if (ge_graph_find_value(ge_node_graph(node), name) == value) ge_value_add_name(value, name);
 }
 
-/* Its values' names go to their heirs, after those that the heirs go by in messages. */
+/* Its values' names go to their heirs, after the heirs' own, which messages use. */
 static void remove_step(const Raiser *raiser, const Step *step) {
   for (int i = 0; i < step->port_count; i++) {
     GeValue *heir = heir_of(raiser, &step->ports[i]);
     if (!heir || !ge_node_parent(ge_value_node(heir))) continue;
-    add_free_name(heir, ge_value_name(heir));
-    add_free_name(step->ports[i].source, ge_value_name(step->ports[i].source));
+    pin_port_name(heir);
+    pin_port_name(step->ports[i].source);
     ge_value_replace(step->ports[i].source, heir);
   }
   ge_node_remove(step->node);
