@@ -46,6 +46,12 @@ GE_BEGIN_DECLS
   /* What blocks are lowered to */                                                                 \
   X(Buffer) X(Carry) X(Append) X(Count) X(ReadShape) X(Guard)                                      \
   X(Transfer)   /* (x): x, in another memory */                                                    \
+  /* V1 control flow, with TensorFlow's meaning; docs/v1-control-flow.md has the details */        \
+  X(Enter)      /* (x) {frame_name, is_constant, parallel_iterations} */                           \
+  X(Merge)      /* (x...) to (y, value_index) */                                                   \
+  X(Switch)     /* (x, pred) to (false, true) */                                                   \
+  X(LoopCond) X(NextIteration) X(Exit) X(ControlTrigger)                                           \
+  X(RefEnter) X(RefMerge) X(RefSwitch) X(RefNextIteration) X(RefExit)                              \
   /* Views */                                                                                      \
   X(Identity)                                                                                      \
   X(Reshape)    /* {shape<-1, allowzero} */                                                        \
@@ -95,6 +101,10 @@ bool ge_node_is_on_stream(const GeNode *node);
 
 /* The inputs of a While. */
 enum { GE_WHILE_TRIPS, GE_WHILE_GO, GE_WHILE_CARRIED };
+/* Runtime info, GE_ATTR_BOOL, of a Const that is a result of a branch: nothing reads that result
+ * when this branch is taken. Inferring the If puts zeros of the other branch's type in its place.
+ */
+#define GE_INFO_DEAD "dead"
 /* Whether it is one element that is known to be true. */
 bool ge_value_is_true(const GeValue *value);
 
