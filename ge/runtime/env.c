@@ -1,6 +1,9 @@
-#include <ge/env.h>
+#include "runtime/env.h"
+
 #include <ge/ops.h>
 #include <ge/pass.h>
+
+#include "runtime/options.h"
 
 struct GeEnv {
   GHashTable *ops;
@@ -21,6 +24,13 @@ static const GeOptionSpec session_options[] = {
 #define OP_ADDRESS(name) &ge_op_##name,
 #define FUNCTION_OP_ADDRESS(name, ...) OP_ADDRESS(name)
 static const GeOp *const built_in_ops[] = {GE_OPS(OP_ADDRESS) GE_FUNCTIONS(FUNCTION_OP_ADDRESS)};
+
+bool op_is_built_in(const GeOp *op) {
+  for (size_t i = 0; i < G_N_ELEMENTS(built_in_ops); i++) {
+    if (op == built_in_ops[i]) return true;
+  }
+  return false;
+}
 
 static void add_options(GeEnv *env, const GeOptionSpec *specs) {
   for (; specs && specs->name; specs++) g_ptr_array_add(env->options, (gpointer)specs);
@@ -93,6 +103,9 @@ bool ge_env_add_engine(GeEnv *env, const GeEngine *engine, GError **error) {
     return false;
   if (!engine->refuse || !engine->compile) {
     return ge_fail(error, GE_ERROR_ARGUMENT, "engine '%s' needs refuse and compile", engine->name);
+  }
+  for (const GeOptionSpec *spec = engine->options; spec && spec->name; spec++) {
+    if (!check_name("option", spec->name, options_find_spec(env, spec->name), error)) return false;
   }
   g_ptr_array_insert(env->engines, 0, (gpointer)engine);
   add_options(env, engine->options);
