@@ -2,6 +2,7 @@
 
 #include <ge/ops.h>
 #include <math.h>
+#include <string.h>
 
 #include "graph/attr.h"
 
@@ -76,7 +77,10 @@ static bool node_fits(const GeMatch *match, const GeValue *wanted, const GeValue
 
   const GeEngine *engine = match->engine ? match->engine : match->root->engine;
   if (node->parent != match->root->parent || node_has_trait(node, GE_OP_STATEFUL) ||
-      node->blocks.count || (ge_node_needs_engine(node) && node->engine != engine)) {
+      node->blocks.count ||
+      (ge_node_needs_engine(node) &&
+       (node->engine != engine ||
+        !g_str_equal(ge_node_stream(node), ge_node_stream(match->root))))) {
     return false;
   }
   for (int port = 0; port < node->inputs.count; port++) {
@@ -164,7 +168,8 @@ static bool solve(GeMatch *match, const Goal *goal) {
 bool match_search(const GeRule *rule, GeNode *root, const GeEngine *engine,
                   bool (*accept)(const GeMatch *match, void *data), void *data) {
   if (root->outputs.count != 1) return false;
-  Bound *bound = g_newa0(Bound, rule->pattern->node_ids);
+  Bound bound[rule->pattern->node_ids];
+  memset(bound, 0, sizeof bound);
   GeMatch match = {rule, engine, root, bound, accept, data};
   return solve(&match, &(Goal){rule->root->outputs.at[0], root->outputs.at[0], NULL});
 }
