@@ -267,7 +267,9 @@ TEST_F(Onnx, ListsAllThatIsUnsupportedAtOnce) {
 }
 
 TEST_F(Onnx, OurOwnOpsAreNotReachable) {
-  for (std::string op : {"Data", "Dense", "Chain", "Copy", "Silu", "Clamp", "Rem", "Pack"}) {
+  for (std::string op :
+       {"Data", "Dense", "Chain", "Copy", "Silu", "Clamp", "Rem", "Pack", "While", "Fail",
+        "Variable", "Assign", "ApplyAdam", "Enqueue", "Send", "Carry", "MoveAxis"}) {
     EXPECT_TRUE(contains(error_of(unary(op)), "\n  " + op + ": 'y'"));
   }
 }

@@ -88,6 +88,10 @@ inline Bytes tensor_attr(const std::string &name, const Bytes &tensor) {
   return attribute(name, 4, field(5, tensor));
 }
 
+inline Bytes graph_attr(const std::string &name, const Bytes &graph) {
+  return attribute(name, 5, field(6, graph));
+}
+
 inline Bytes ints_attr(const std::string &name, const Dims &values) {
   Bytes list;
   for (int64_t value : values) list += int_field(8, value);
