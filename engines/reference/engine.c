@@ -14,6 +14,7 @@ static const struct {
     {&ge_op_ArgMax, &reference_arg},        {&ge_op_ArgMin, &reference_arg},
     {&ge_op_MatMul, &reference_matmul},     {&ge_op_Conv, &reference_conv},
     {&ge_op_MaxPool, &reference_pool},      {&ge_op_AveragePool, &reference_pool},
+    {&ge_op_Random, &reference_random},
 };
 
 static const GeKernel *find_kernel(const GeOp *op) {
@@ -48,6 +49,7 @@ static bool compile(void *state, const GeNode *const *nodes, int count, GeKernel
     }
     kernels[i] = *find_kernel(ge_node_op(nodes[i]));
     kernels[i].reads_unaligned = true;
+    if (ge_node_op(nodes[i]) == &ge_op_Random) kernels[i].data = random_sequence_new(nodes[i]);
   }
   return true;
 }

@@ -12,6 +12,10 @@ extern const GeKernel reference_copy, reference_shape, reference_iota, reference
 extern const GeKernel reference_reduce, reference_arg;
 extern const GeKernel reference_matmul;
 extern const GeKernel reference_conv, reference_pool;
+extern const GeKernel reference_random;
+
+/* The data of a Random's kernel, which lasts from run to run. */
+void *random_sequence_new(const GeNode *node);
 
 /* One row of GE_FUNCTIONS in one domain. */
 typedef Number (*Formula)(Number a, Number b, Number c);

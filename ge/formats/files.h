@@ -33,6 +33,9 @@ void ge_file_refuse(GeSlice contents, const char *expected, GError **error);
  * old file stays good. */
 bool ge_file_replace(const char *path, const GeSlice *parts, size_t count, GError **error);
 
+#define GE_TOO_MANY_AXES "tensors of more than 8 axes"
+_Static_assert(GE_MAX_RANK == 8, "the message above gives the limit");
+
 /* Adds an axis of a size that a file gave. False if it is negative, too large or one too many. */
 bool ge_type_append(GeType *type, int64_t size);
 /* Of a constant shape; saturates. */

@@ -1,17 +1,27 @@
-/* Picks a format by the end of a file's name. */
+/* Picks a format, mostly by the end of a file's name. */
 #include <ge/formats.h>
 
 #include "formats/npy.h"
 #include "formats/onnx_tensor.h"
+#include "formats/tf.h"
 
 static bool has_extension(const char *path, const char *extension) {
   const char *dot = strrchr(path, '.');
   return dot && g_ascii_strcasecmp(dot, extension) == 0;
 }
 
+/* This takes in TensorFlow's other forms, whose importer says what they are. */
+static bool is_for_tensorflow(const char *path) {
+  if (has_extension(path, ".pbtxt") || ge_tf_is_saved_model(path)) return true;
+  g_autoptr(GBytes) bytes = has_extension(path, ".pb") ? ge_file_map(path, NULL) : NULL;
+  /* Field 1 is a number in ONNX, and a node in a GraphDef. */
+  return bytes && !ge_slice_starts_with(ge_slice_of(bytes), "\x08");
+}
+
 GeGraph *ge_graph_load(const GeEnv *env, const char *path, GError **error) {
-  return has_extension(path, ".json") ? ge_graph_load_json(env, path, error)
-                                      : ge_graph_load_onnx(env, path, error);
+  if (has_extension(path, ".json")) return ge_graph_load_json(env, path, error);
+  return is_for_tensorflow(path) ? ge_graph_load_tensorflow(env, path, error)
+                                 : ge_graph_load_onnx(env, path, error);
 }
 
 GeTensor *ge_tensor_load(const char *path, char **name, GError **error) {

@@ -4,18 +4,7 @@
 #include <ge/ge.h>
 
 #include "formats/onnx_tensor.h"
-
-/* All that a model needs and we lack, gathered for one message (onnx_unsupported.c). */
-typedef struct GeOnnxUnsupported GeOnnxUnsupported;
-
-GeOnnxUnsupported *ge_onnx_unsupported_new(void);
-void ge_onnx_unsupported_free(GeOnnxUnsupported *list);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(GeOnnxUnsupported, ge_onnx_unsupported_free)
-/* `user` is the name of the node or tensor that needs `what`. */
-void ge_onnx_unsupported_add(GeOnnxUnsupported *list, const char *what, const char *user);
-bool ge_onnx_unsupported_is_empty(const GeOnnxUnsupported *list);
-/* Notes the error, unless the list is empty. */
-void ge_onnx_unsupported_report(const GeOnnxUnsupported *list, GError **error);
+#include "graph/unsupported.h"
 
 typedef struct GeOnnxModel {
   const GeEnv *env;
@@ -24,7 +13,7 @@ typedef struct GeOnnxModel {
   int64_t ir_version;
   int64_t opset;         /* of the default domain; 0 if the model does not import it */
   GHashTable *functions; /* the set of local functions, as "domain.Name" */
-  GeOnnxUnsupported *unsupported;
+  GeUnsupported *unsupported;
 } GeOnnxModel;
 
 static inline bool ge_onnx_is_default_domain(const char *domain) {

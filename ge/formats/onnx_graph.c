@@ -19,12 +19,8 @@ enum { DIM_VALUE = 1, DIM_PARAM = 2 };
 /* Before this, every initializer had to be listed as an input, so being one meant nothing. */
 enum { IR_VERSION_OF_DEFAULTS = 4 };
 
-static const char *text_in(GeProto message, uint32_t field) {
-  return ge_proto_find(&message, field) ? ge_proto_text(&message) : "";
-}
-
 const char *ge_onnx_graph_name(GeProto message) {
-  return text_in(message, GRAPH_NAME);
+  return ge_proto_text_in(message, GRAPH_NAME);
 }
 
 static GeSize read_dim(GeProto dim, GeSizes *sizes) {
@@ -48,7 +44,7 @@ static const char *read_tensor_type(GeProto message, GeSizes *sizes, GeType *typ
     if (message.field != TENSOR_TYPE_SHAPE) continue;
     type->rank = 0;
     for (GeProto shape = ge_proto_enter(&message); ge_proto_find(&shape, SHAPE_DIM);) {
-      if (type->rank == GE_MAX_RANK) return GE_ONNX_TOO_MANY_AXES;
+      if (type->rank == GE_MAX_RANK) return GE_TOO_MANY_AXES;
       type->dims[type->rank++] = read_dim(ge_proto_enter(&shape), sizes);
     }
   }
@@ -106,7 +102,7 @@ static Initializers read_initializers(GeOnnxModel *model, GeProto graph) {
 }
 
 static const char *input_name(const GeOnnxScope *scope, GeProto value) {
-  const char *name = text_in(value, VALUE_NAME);
+  const char *name = ge_proto_text_in(value, VALUE_NAME);
   if (!*name) ge_note(scope->model->error, GE_ERROR_FORMAT, "an input has no name");
   return name;
 }
@@ -120,7 +116,7 @@ static void import_input(GeOnnxScope *scope, GeProto value, GHashTable *initiali
 
   GeType type = {.rank = GE_RANK_UNKNOWN};
   const char *lacking = read_value_type(value, ge_graph_sizes(ge_block_graph(scope->block)), &type);
-  if (lacking) ge_onnx_unsupported_add(model->unsupported, lacking, name);
+  if (lacking) ge_unsupported_add(model->unsupported, lacking, name);
   if (lacking || *model->error) return;
 
   GeNode *data = ge_block_add_node_like(scope->block, name, &ge_op_Data);
@@ -204,7 +200,7 @@ static void import_outputs(GeOnnxScope *scope, GeProto graph) {
   GeNode *outputs = ge_block_add_node_like(scope->block, "outputs", &ge_op_NetOutput);
   g_autoptr(GPtrArray) names = g_ptr_array_new();
   while (ge_proto_find(&graph, GRAPH_OUTPUT)) {
-    const char *name = text_in(ge_proto_enter(&graph), VALUE_NAME);
+    const char *name = ge_proto_text_in(ge_proto_enter(&graph), VALUE_NAME);
     if (!*name) ge_note(scope->model->error, GE_ERROR_FORMAT, "an output has no name");
     ge_onnx_read(scope, outputs, (int)names->len, name);
     g_ptr_array_add(names, (char *)name);

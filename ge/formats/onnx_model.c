@@ -65,7 +65,7 @@ static GeProto read_header(GeOnnxModel *model) {
 GeGraph *ge_graph_load_onnx(const GeEnv *env, const char *path, GError **error) {
   g_auto(GeOnnxFile) file = ge_onnx_file_open(path);
   g_autoptr(GHashTable) functions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  g_autoptr(GeOnnxUnsupported) unsupported = ge_onnx_unsupported_new();
+  g_autoptr(GeUnsupported) unsupported = ge_unsupported_new();
   GError **cause = &file.proto.error;
   GeOnnxModel model = {.env = env,
                        .file = &file,
@@ -77,8 +77,7 @@ GeGraph *ge_graph_load_onnx(const GeEnv *env, const char *path, GError **error) 
   const char *name = ge_onnx_graph_name(message);
   g_autoptr(GeGraph) graph = ge_graph_new(*name ? name : "model");
   ge_onnx_import_graph(&model, NULL, message, ge_graph_root(graph));
-  ge_onnx_unsupported_report(unsupported, cause);
-  if (!*cause && ge_graph_verify(graph, cause) && ge_graph_sort(graph, cause)) {
+  if (!*cause && ge_unsupported_check(unsupported, cause) && ge_graph_verify(graph, cause) && ge_graph_sort(graph, cause)) {
     return g_steal_pointer(&graph);
   }
   ge_file_blame(path, g_steal_pointer(cause), error);

@@ -31,7 +31,7 @@ static int64_t int_attr(const Import *import, const char *name, int64_t fallback
 static void refuse(const Import *import, const char *detail) {
   g_autofree char *what =
       detail ? g_strdup_printf("%s (%s)", import->op_name, detail) : g_strdup(import->op_name);
-  ge_onnx_unsupported_add(import->scope->model->unsupported, what, import->source->name);
+  ge_unsupported_add(import->scope->model->unsupported, what, import->source->name);
 }
 
 static void refuse_attr(const Import *import, const char *name) {

@@ -72,20 +72,20 @@ static Tensor *find_tensor(const GeOnnxScope *scope, const char *name) {
 }
 
 static void link_read(GeOnnxScope *scope, const Read *read) {
-  GeOnnxUnsupported *unsupported = scope->model->unsupported;
+  GeUnsupported *unsupported = scope->model->unsupported;
   Tensor *tensor = find_tensor(scope, read->name);
   if (!tensor) {
     /* An unsupported node defines nothing, and is the cause to report. */
-    if (!ge_onnx_unsupported_is_empty(unsupported)) return;
+    if (!ge_unsupported_is_empty(unsupported)) return;
     ge_note(scope->model->error, GE_ERROR_FORMAT, "node '%s' reads '%s', which nothing defines",
             ge_node_name(read->node), read->name);
   } else if (!tensor->value) {
-    if (tensor->what) ge_onnx_unsupported_add(unsupported, tensor->what, tensor->owner);
+    if (tensor->what) ge_unsupported_add(unsupported, tensor->what, tensor->owner);
     tensor->what = NULL; /* once, however many read it */
   } else if (!read->unless_false) {
     ge_node_set_input(read->node, read->port, tensor->value);
   } else if (!is_false(tensor->value)) {
-    ge_onnx_unsupported_add(unsupported, read->unless_false, ge_node_name(read->node));
+    ge_unsupported_add(unsupported, read->unless_false, ge_node_name(read->node));
   }
 }
 

@@ -159,23 +159,6 @@ static GeTensor *read_external(GeOnnxFile *file, const Header *header, GError **
   return ge_tensor_in_file(&header->type, bytes, length ? data.data + offset : NULL, error);
 }
 
-/* Counts the listed elements, and stores them unless `elements` is NULL. Every type is listed as a
- * number whose low bytes are the element, 16-bit floats included. */
-static uint64_t read_list(GeProto message, const ElementType *kind, uint8_t *elements) {
-  pb_wire_type_t wire = kind->list == TENSOR_FLOATS    ? PB_WT_32BIT
-                        : kind->list == TENSOR_DOUBLES ? PB_WT_64BIT
-                                                       : PB_WT_VARINT;
-  size_t size = ge_dtype_size(kind->dtype);
-  uint64_t count = 0;
-  while (ge_proto_find(&message, kind->list)) {
-    for (GeProto list = ge_proto_numbers(&message, wire); ge_proto_next_number(&list); count++) {
-      uint64_t bits = kind->dtype == GE_BOOL ? list.bits != 0 : list.bits;
-      if (elements) memcpy(elements + count * size, &bits, size);
-    }
-  }
-  return count;
-}
-
 /* One packed list of floats is the same bytes as raw data, and older exporters write those. */
 static GeSlice packed_reals(GeProto message, const ElementType *kind) {
   bool real = kind->list == TENSOR_FLOATS || kind->list == TENSOR_DOUBLES;
@@ -193,10 +176,10 @@ static GeTensor *read_inline(GeProto message, const Header *header, GError **err
     if (!check_amount(type, ge_type_bytes(type), raw.size, "bytes", error)) return NULL;
     return ge_tensor_in_file(type, message.file->bytes, raw.data, error);
   }
-  uint64_t count = read_list(message, kind, NULL);
+  uint64_t count = ge_proto_elements(message, kind->list, type->dtype, NULL);
   if (*error || !check_amount(type, ge_type_count(type), count, "elements", error)) return NULL;
   GeTensor *tensor = ge_tensor_new(type, error);
-  if (tensor) read_list(message, kind, ge_tensor_data(tensor));
+  if (tensor) ge_proto_elements(message, kind->list, type->dtype, ge_tensor_data(tensor));
   return tensor;
 }
 
@@ -206,7 +189,7 @@ GeOnnxTensor ge_onnx_read_tensor(GeOnnxFile *file, GeProto message) {
   GeOnnxTensor result = {.name = header.name};
   if (*error) return result;
   result.lacking =
-      header.too_many_axes ? GE_ONNX_TOO_MANY_AXES : ge_onnx_dtype(header.code, &header.type.dtype);
+      header.too_many_axes ? GE_TOO_MANY_AXES : ge_onnx_dtype(header.code, &header.type.dtype);
   if (result.lacking) return result;
 
   if (header.is_external) {

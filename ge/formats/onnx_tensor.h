@@ -17,9 +17,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GeOnnxFile, ge_onnx_file_close)
 /* NULL if we have the element type, and otherwise what we lack, as in "string tensors". */
 const char *ge_onnx_dtype(int64_t code, GeDtype *dtype);
 
-#define GE_ONNX_TOO_MANY_AXES "tensors of more than 8 axes"
-_Static_assert(GE_MAX_RANK == 8, "the message above gives the limit");
-
 typedef struct GeOnnxTensor {
   const char *name;
   GeTensor *tensor;    /* the caller's; NULL after an error, or if something is lacking */

@@ -144,3 +144,22 @@ GeProto ge_proto_numbers(const GeProto *message, pb_wire_type_t wire) {
 bool ge_proto_next_number(GeProto *numbers) {
   return !numbers->file->error && numbers->stream.bytes_left > 0 && read_contents(numbers);
 }
+
+uint64_t ge_proto_elements(GeProto message, uint32_t field, GeDtype dtype, void *elements) {
+  pb_wire_type_t wire = dtype == GE_FLOAT32   ? PB_WT_32BIT
+                        : dtype == GE_FLOAT64 ? PB_WT_64BIT
+                                              : PB_WT_VARINT;
+  size_t size = ge_dtype_size(dtype);
+  uint64_t count = 0;
+  while (ge_proto_find(&message, field)) {
+    for (GeProto list = ge_proto_numbers(&message, wire); ge_proto_next_number(&list); count++) {
+      uint64_t bits = dtype == GE_BOOL ? list.bits != 0 : list.bits;
+      if (elements) memcpy((char *)elements + count * size, &bits, size);
+    }
+  }
+  return count;
+}
+
+const char *ge_proto_text_in(GeProto message, uint32_t field) {
+  return ge_proto_find(&message, field) ? ge_proto_text(&message) : "";
+}

@@ -48,8 +48,14 @@ float ge_proto_float(const GeProto *message);
 GeSlice ge_proto_bytes(const GeProto *message);
 /* Owned by the file. A NUL, or a byte that is not UTF-8, is spelled \xNN. */
 const char *ge_proto_text(const GeProto *message);
+/* Of the next field with this number; "" if there is none. */
+const char *ge_proto_text_in(GeProto message, uint32_t field);
 
 /* The numbers in the current field, packed or not, each in turn as the current one of the result.
  * `wire` is their wire type. */
 GeProto ge_proto_numbers(const GeProto *message, pb_wire_type_t wire);
 bool ge_proto_next_number(GeProto *numbers);
+
+/* Counts the numbers of a repeated field, and stores them unless `elements` is NULL. ONNX and
+ * TensorFlow both list float32 and float64 as such, and any other element in a varint's low bytes. */
+uint64_t ge_proto_elements(GeProto message, uint32_t field, GeDtype dtype, void *elements);

@@ -1,5 +1,6 @@
 /* The ops that give a graph its inputs, outputs and plumbing. */
 #include "family.h"
+#include "graph/unsupported.h"
 
 bool ge_node_needs_engine(const GeNode *node) {
   const GeOp *op = ge_node_op(node);
@@ -224,4 +225,16 @@ const GeOp ge_op_Chain = {
     .traits = GE_OP_MANY_INPUTS | GE_OP_FUSED,
     .infer = infer_chain,
     .decompose = decompose_chain,
+};
+
+static bool infer_unsupported(GeNode *node, GError **error) {
+  return graph_check_supported(ge_node_graph(node), error);
+}
+
+const GeOp ge_op_Unsupported = {
+    .name = "Unsupported",
+    .summary = "holds the place of `what` a model file has and we lack",
+    .attrs = GE_SCHEMA(REQUIRED_ATTR("what", STRING, 0)),
+    .traits = GE_OP_STRUCTURAL | GE_OP_MANY_INPUTS | GE_OP_MANY_OUTPUTS,
+    .infer = infer_unsupported,
 };

@@ -9,10 +9,15 @@
 
 GE_BEGIN_DECLS
 
-/* A JSON graph if the name ends in ".json", otherwise ONNX. `env` gives the ops. */
+/* A JSON graph if the name ends in ".json", TensorFlow's if it ends in ".pb" and does not start as
+ * an ONNX model does, and otherwise ONNX. `env` gives the ops. */
 GeGraph *ge_graph_load(const GeEnv *env, const char *path, GError **error);
 
 GeGraph *ge_graph_load_onnx(const GeEnv *env, const char *path, GError **error);
+
+/* A binary GraphDef. It names no outputs, and what we lack becomes Unsupported nodes: pass the
+ * result to ge_graph_select. */
+GeGraph *ge_graph_load_tensorflow(const GeEnv *env, const char *path, GError **error);
 
 GeGraph *ge_graph_load_json(const GeEnv *env, const char *path, GError **error);
 /* Large tensors go to a safetensors file beside it. */

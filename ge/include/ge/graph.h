@@ -71,6 +71,22 @@ GE_MUST_CHECK bool ge_graph_remove_output(GeGraph *graph, const char *name, GErr
 GE_MUST_CHECK bool ge_graph_set_output_dtype(GeGraph *graph, const char *name, GeDtype dtype,
                                              GError **error);
 
+/* One input of a run. With a NULL name, the k-th feed is the graph's k-th input. */
+typedef struct GeFeed {
+  const char *name;
+  const GeTensor *tensor;
+} GeFeed;
+
+/* A copy of the graph with only what one kind of run needs; any other node goes, stateful or not.
+ *
+ * Its outputs are the values that `fetches` names, and it also runs the nodes that `targets` names.
+ * Either list ends in NULL or is NULL. Its inputs are the fed values, in order and under the feeds'
+ * names, and then the graph's other inputs that are still needed. A fed input keeps its declared
+ * type and needs no tensor; any other value takes the type of its tensor. Values are named as for
+ * ge_graph_find_value. One error lists all the Unsupported nodes that remain. */
+GeGraph *ge_graph_select(const GeGraph *graph, const GeFeed *feeds, int feed_count,
+                         const char *const *fetches, const char *const *targets, GError **error);
+
 /* Blocks: lists of nodes. A nested block belongs to a node and may read the values around it.
  * Its Data nodes are its parameters, and its NetOutput reads its results. */
 

@@ -83,7 +83,29 @@ GE_BEGIN_DECLS
    * of one real input, in any case; `alpha` and `beta` are its parameters. */                     \
   X(Dense)      /* (x, w, bias?, residual?) MatMul's attributes and {act, alpha, beta} */          \
   X(FusedConv)  /* (x, w, bias?, residual?) Conv's attributes and {act, alpha, beta} */            \
-  X(FusedAttention) /* (q, kt, v, mask?) {scale}: Softmax(q kt * scale + mask) v */
+  X(FusedAttention) /* (q, kt, v, mask?) {scale}: Softmax(q kt * scale + mask) v */                \
+  GE_TENSORFLOW_OPS(X)
+
+/* What the TensorFlow importer needs besides. */
+#define GE_TENSORFLOW_OPS(X)                                                                       \
+  X(Unsupported) /* (x...) {what}: an error unless it is pruned */                                 \
+  X(Random)     /* {shape, dtype, distribution, seed, seed2}: other numbers each time */           \
+  /* Composites with the ports and attributes of TensorFlow's op of that name */                   \
+  X(TfSquare) X(TfRsqrt) X(TfLog1p) X(TfExpm1) X(TfErfc) X(TfSelu) X(TfSoftsign) X(TfIsFinite)     \
+  X(TfIsInf) X(TfZerosLike) X(TfOnesLike) X(TfL2Loss) X(TfNotEqual) X(TfSquaredDifference)         \
+  X(TfFloorDiv) X(TfDivNoNan) X(TfMulNoNan) X(TfClipByValue) X(TfSelect) X(TfArgMax) X(TfArgMin)   \
+  X(TfReluGrad) X(TfRelu6Grad) X(TfLeakyReluGrad) X(TfEluGrad) X(TfSeluGrad) X(TfSoftplusGrad)     \
+  X(TfSoftsignGrad) X(TfSigmoidGrad) X(TfTanhGrad) X(TfSqrtGrad) X(TfRsqrtGrad)                    \
+  X(TfReciprocalGrad)                                                                              \
+  X(TfShapeN) X(TfSize) X(TfRank) X(TfFill) X(TfTranspose) X(TfGatherV2) X(TfOneHot)               \
+  X(TfUnsortedSegmentSum) X(TfInvertPermutation) X(TfDynamicStitch) X(TfBroadcastGradientArgs)     \
+  X(TfConcatOffset)                                                                                \
+  X(TfSlice) X(TfStridedSlice) X(TfStridedSliceGrad) X(TfReverseV2) X(TfSplit) X(TfSplitV)         \
+  X(TfUnpack) X(TfPack) X(TfConcatV2) X(TfPad)                                                     \
+  X(TfConv) X(TfConvBackpropInput) X(TfConvBackpropFilter) X(TfMaxPool) X(TfMaxPoolGrad)           \
+  X(TfAvgPool) X(TfAvgPoolGrad)                                                                    \
+  X(TfBiasAdd) X(TfBiasAddGrad) X(TfFusedBatchNorm) X(TfFusedBatchNormGrad)                        \
+  X(TfSoftmaxCrossEntropyWithLogits) X(TfSparseSoftmaxCrossEntropyWithLogits) X(TfRandom)
 /* clang-format on */
 
 #define GE_DECLARE_OP(name) extern const GeOp ge_op_##name;

@@ -8,12 +8,6 @@ GE_BEGIN_DECLS
 
 typedef struct GeSession GeSession;
 
-/* One input of a run. With a NULL name, the k-th feed is the graph's k-th input. */
-typedef struct GeFeed {
-  const char *name;
-  const GeTensor *tensor;
-} GeFeed;
-
 /* It keeps a reference to `env`. `options` is a list of "name=value", or NULL. */
 GeSession *ge_session_new(GeEnv *env, const char *const *options, GError **error);
 /* No other call on the session may be in progress. */

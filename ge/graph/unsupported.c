@@ -1,5 +1,7 @@
 /* Gathers what a model needs and we lack, so that one attempt shows all of it. */
-#include "formats/onnx.h"
+#include "graph/unsupported.h"
+
+#include <ge/ops.h>
 
 enum { NAMES_SHOWN = 3 };
 
@@ -8,7 +10,7 @@ typedef struct Users {
   GString *names;
 } Users;
 
-struct GeOnnxUnsupported {
+struct GeUnsupported {
   GTree *users; /* what is lacking -> Users */
 };
 
@@ -22,18 +24,18 @@ static int compare_names(const void *a, const void *b, G_GNUC_UNUSED void *data)
   return strcmp(a, b);
 }
 
-GeOnnxUnsupported *ge_onnx_unsupported_new(void) {
-  GeOnnxUnsupported *list = g_new(GeOnnxUnsupported, 1);
+GeUnsupported *ge_unsupported_new(void) {
+  GeUnsupported *list = g_new(GeUnsupported, 1);
   list->users = g_tree_new_full(compare_names, NULL, g_free, free_users);
   return list;
 }
 
-void ge_onnx_unsupported_free(GeOnnxUnsupported *list) {
+void ge_unsupported_free(GeUnsupported *list) {
   g_tree_unref(list->users);
   g_free(list);
 }
 
-void ge_onnx_unsupported_add(GeOnnxUnsupported *list, const char *what, const char *user) {
+void ge_unsupported_add(GeUnsupported *list, const char *what, const char *user) {
   Users *users = g_tree_lookup(list->users, what);
   if (!users) {
     users = g_new(Users, 1);
@@ -46,12 +48,12 @@ void ge_onnx_unsupported_add(GeOnnxUnsupported *list, const char *what, const ch
   users->count++;
 }
 
-bool ge_onnx_unsupported_is_empty(const GeOnnxUnsupported *list) {
+bool ge_unsupported_is_empty(const GeUnsupported *list) {
   return g_tree_nnodes(list->users) == 0;
 }
 
-void ge_onnx_unsupported_report(const GeOnnxUnsupported *list, GError **error) {
-  if (ge_onnx_unsupported_is_empty(list)) return;
+bool ge_unsupported_check(const GeUnsupported *list, GError **error) {
+  if (ge_unsupported_is_empty(list)) return true;
   g_autoptr(GString) text = g_string_new("the model needs what is not supported:");
   for (GTreeNode *row = g_tree_node_first(list->users); row; row = g_tree_node_next(row)) {
     const Users *users = g_tree_node_value(row);
@@ -60,5 +62,16 @@ void ge_onnx_unsupported_report(const GeOnnxUnsupported *list, GError **error) {
       g_string_append_printf(text, " and %d more", users->count - NAMES_SHOWN);
     }
   }
-  ge_note(error, GE_ERROR_UNSUPPORTED, "%s", text->str);
+  return ge_fail(error, GE_ERROR_UNSUPPORTED, "%s", text->str);
+}
+
+bool graph_check_supported(const GeGraph *graph, GError **error) {
+  g_autoptr(GeUnsupported) list = ge_unsupported_new();
+  g_autoptr(GPtrArray) nodes = ge_graph_nodes(graph, false);
+  for (guint i = 0; i < nodes->len; i++) {
+    const GeNode *node = nodes->pdata[i];
+    if (ge_node_op(node) != &ge_op_Unsupported) continue;
+    ge_unsupported_add(list, ge_node_attr(node, "what")->s, ge_node_name(node));
+  }
+  return ge_unsupported_check(list, error);
 }
