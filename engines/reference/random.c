@@ -42,7 +42,7 @@ static void draw(const Sequence *sequence, uint64_t counter, GeDtype dtype, doub
 }
 
 static bool run_random(const GeTask *task, G_GNUC_UNUSED GError **error) {
-  Sequence *sequence = task->data;
+  Sequence *sequence = (Sequence *)task->data; /* only its atomic counter changes */
   int64_t count = ge_view_count(task->outputs[0]);
   uint64_t first = atomic_fetch_add(&sequence->next_counter, (uint64_t)count * COUNTERS_PER_ELEMENT);
   Cursor output = cursor_start(task->outputs[0]);

@@ -158,6 +158,16 @@ static void convert_bias_add(GeTfImport *import) {
   pass_through(import, channels_first ? &ge_op_TfBiasAdd : &ge_op_Add, NULL);
 }
 
+/* The read is made here, however far the handle has come. */
+static void convert_resource_gather(GeTfImport *import) {
+  GeNode *read = ge_tf_add_step(import, import->scope->block, &ge_op_ReadVariable);
+  ge_tf_read(import, read, 0, 0);
+  ge_tf_wait(import, read);
+  ge_node_set_op(import->node, &ge_op_Gather);
+  ge_node_set_input(import->node, 0, ge_node_output(read, 0));
+  ge_tf_read(import, import->node, 1, 1);
+}
+
 /* Some TensorFlow ops, and the op that takes their inputs and those attributes that it also has;
  * or else their converter. */
 typedef struct Row {
@@ -250,8 +260,8 @@ static const Row rows[] = {
     /* Cutting and joining */
     COMPOSITE(Slice), COMPOSITE(StridedSlice), COMPOSITE(StridedSliceGrad), COMPOSITE(ReverseV2),
     COMPOSITE(Split), COMPOSITE(SplitV), COMPOSITE(Unpack), COMPOSITE(Pack), COMPOSITE(ConcatV2),
-    {AS(TfPad, "Pad", "PadV2", "MirrorPad")}, {AS(Gather, "Gather", "ResourceGather")},
-    COMPOSITE(GatherV2),
+    {AS(TfPad, "Pad", "PadV2", "MirrorPad")}, SAME(Gather), COMPOSITE(GatherV2),
+    BY(convert_resource_gather, "ResourceGather"),
 
     /* Layers */
     {AS(MatMul, "MatMul", "BatchMatMul", "BatchMatMulV2")},
@@ -284,14 +294,14 @@ void ge_tf_convert(GeTfImport *import) {
   const Row *row = find_row(name);
   g_autofree char *custom_name = row ? NULL : g_strconcat("tensorflow.", name, NULL);
   const GeOp *op = row ? row->op : ge_env_find_op(model->env, custom_name);
-  const char *lacking = op ? find_lacking_form(import->source) : NULL;
+  const char *lacking = row || op ? find_lacking_form(import->source) : NULL;
   if (g_hash_table_contains(model->source->library, name)) {
     ge_tf_convert_call(import);
-  } else if (row && row->convert) {
-    row->convert(import);
-  } else if (op && !lacking) {
+  } else if (lacking || (!row && !op)) {
+    ge_tf_refuse(import, lacking);
+  } else if (op) {
     pass_through(import, op, row ? row->presets : NULL);
   } else {
-    ge_tf_refuse(import, lacking);
+    row->convert(import);
   }
 }
