@@ -2,7 +2,7 @@
 
 #include "bench_report.h"
 #include "command.h"
-#include "input_flags.h"
+#include "select_flags.h"
 #include "session_flags.h"
 
 enum { WARM_UP_DIVISOR = 5, MOST_TRACED_RUNS = 21 };
@@ -25,11 +25,13 @@ static bool measure(Model *model, Budget budget, BenchReport *report, GError **e
 
 static bool bench(GeEnv *env, char **words, GError **error) {
   g_auto(InputFlags) input_flags = {0};
+  g_auto(SelectFlags) select_flags = {0};
   g_auto(SessionFlags) session_flags = {0};
   int runs = 0, top = 10;
   double seconds = 1;
   gboolean as_json = false;
   g_autofree GOptionEntry *input_entries = input_flags_entries(&input_flags);
+  g_autofree GOptionEntry *select_entries = select_flags_entries(&select_flags);
   g_autofree GOptionEntry *session_entries = session_flags_entries(&session_flags);
   const GOptionEntry own_entries[] = {
       {"seconds", 0, 0, G_OPTION_ARG_DOUBLE, &seconds, "Time runs for this long (1)", "S"},
@@ -38,7 +40,7 @@ static bool bench(GeEnv *env, char **words, GError **error) {
       {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the report as JSON", NULL},
       {NULL},
   };
-  const GOptionEntry *flags[] = {input_entries, own_entries, session_entries, NULL};
+  const GOptionEntry *flags[] = {input_entries, select_entries, own_entries, session_entries, NULL};
   g_auto(GStrv) operands = command_parse(&bench_command, words, flags, error);
   if (!operands) return false;
   if (runs < 0 || top < 0 || seconds < 0 || !isfinite(seconds)) {
@@ -48,7 +50,7 @@ static bool bench(GeEnv *env, char **words, GError **error) {
   g_autoptr(GeSession) session = session_flags_open(&session_flags, env, error);
   if (!session) return false;
   double start = now_ms();
-  g_autoptr(Model) model = model_load(env, session, operands[0], error);
+  g_autoptr(Model) model = select_flags_load(&select_flags, &input_flags, env, session, operands[0], error);
   if (!model) return false;
   BenchReport report = {.path = operands[0], .model = model, .load_ms = now_ms() - start};
 

@@ -1,19 +1,11 @@
-#include <inttypes.h>
 #include <limits.h>
-#include <math.h>
 #include <string.h>
 
 #include "command.h"
-#include "element.h"
 #include "model.h"
+#include "recorded_runs.h"
 #include "session_flags.h"
 #include "text.h"
-
-enum { SHOWN_DIGITS = 9 };
-
-typedef struct Tolerance {
-  double relative, absolute;
-} Tolerance;
 
 static int compare_numbered(const void *a, const void *b) {
   return strverscmp(*(char *const *)a, *(char *const *)b);
@@ -61,39 +53,6 @@ static bool feed_inputs(Model *model, const char *data_set, GError **error) {
   return true;
 }
 
-static bool elements_agree(const GeTensor *got, const GeTensor *want, int64_t index,
-                           Tolerance tolerance) {
-  if (ge_dtype_class(ge_tensor_type(want)->dtype) != GE_REAL) {
-    return ge_tensor_int(got, index) == ge_tensor_int(want, index);
-  }
-  double a = ge_tensor_real(got, index);
-  double b = ge_tensor_real(want, index);
-  if (isnan(b)) return isnan(a);
-  if (isinf(b)) return a == b;
-  return fabs(a - b) <= tolerance.absolute + tolerance.relative * fabs(b);
-}
-
-static bool compare(const char *name, const GeTensor *got, const GeTensor *want,
-                    Tolerance tolerance, GError **error) {
-  if (!ge_type_equal(ge_tensor_type(got), ge_tensor_type(want))) {
-    g_autofree char *got_type = ge_type_to_text(ge_tensor_type(got), NULL);
-    g_autofree char *want_type = ge_type_to_text(ge_tensor_type(want), NULL);
-    return ge_fail(error, GE_ERROR_RUN, "output '%s' is %s, not %s", name, got_type, want_type);
-  }
-  int64_t count = ge_tensor_count(want);
-  int64_t wrong = 0, first = 0;
-  for (int64_t i = 0; i < count; i++) {
-    if (!elements_agree(got, want, i, tolerance) && wrong++ == 0) first = i;
-  }
-  if (wrong == 0) return true;
-  g_autofree char *got_text = element_to_text(got, first, SHOWN_DIGITS);
-  g_autofree char *want_text = element_to_text(want, first, SHOWN_DIGITS);
-  return ge_fail(error, GE_ERROR_RUN,
-                 "output '%s' differs in %" PRId64 " of %" PRId64 " elements; element %" PRId64
-                 " is %s, not %s",
-                 name, wrong, count, first, got_text, want_text);
-}
-
 static bool compare_outputs(const Model *model, const char *data_set, Tolerance tolerance,
                             GError **error) {
   g_autoptr(GPtrArray) paths = list_numbered(data_set, "output_*.pb", error);
@@ -104,21 +63,22 @@ static bool compare_outputs(const Model *model, const char *data_set, Tolerance 
   }
   for (int i = 0; i < model->output_count; i++) {
     g_autoptr(GeTensor) want = ge_tensor_load(paths->pdata[i], NULL, error);
-    if (!want || !compare(model->output_names[i], model->outputs[i], want, tolerance, error)) {
+    if (!want || !compare_output(model->output_names[i], model->outputs[i], want, tolerance, error)) {
       return false;
     }
   }
   return true;
 }
 
-static bool check_case(const GeEnv *env, GeSession *session, const char *folder,
+static bool check_data_sets(const GeEnv *env, GeSession *session, const char *folder,
                        Tolerance tolerance, GError **error) {
   g_autoptr(GPtrArray) data_sets = list_numbered(folder, "test_data_set_*", error);
   if (!data_sets) return false;
   if (data_sets->len == 0) return ge_fail(error, GE_ERROR_FORMAT, "no test_data_set_N folders");
 
   g_autofree char *path = g_build_filename(folder, "model.onnx", NULL);
-  g_autoptr(Model) model = model_load(env, session, path, error);
+  GeGraph *graph = ge_graph_load(env, path, error);
+  g_autoptr(Model) model = graph ? model_new(session, 0, graph, error) : NULL;
   if (!model) return false;
   for (guint i = 0; i < data_sets->len; i++) {
     const char *data_set = data_sets->pdata[i];
@@ -149,12 +109,13 @@ static bool check(GeEnv *env, char **words, GError **error) {
     return usage_error(error, "--rtol and --atol must be 0 or more");
   }
 
-  g_autoptr(GeSession) session = session_flags_open(&session_flags, env, error);
-  if (!session) return false;
   int passed = 0, failed = 0;
   for (char **folder = folders; *folder; folder++) {
+    /* Cases must not share variables. */
+    g_autoptr(GeSession) session = session_flags_open(&session_flags, env, error);
+    if (!session) return false;
     g_autoptr(GError) failure = NULL;
-    if (check_case(env, session, *folder, tolerance, &failure)) {
+    if ((has_recorded_runs(*folder) ? check_recorded_runs : check_data_sets)(env, session, *folder, tolerance, &failure)) {
       print_line("PASS %s", *folder);
       passed++;
     } else {
@@ -172,11 +133,12 @@ const Command check_command = {
     .operands = "DIR...",
     .least_operands = 1,
     .most_operands = INT_MAX,
-    .summary = "Compare models' outputs with the expected ones in ONNX test-data folders",
+    .summary = "Compare models' outputs with the expected ones in test-data folders",
     .details =
-        "Each DIR holds model.onnx and test_data_set_N/{input,output}_N.pb. Its data sets run\n"
-        "in order in one session. A real passes if |got - want| <= A + R * |want|; NaN equals\n"
-        "only NaN, and integers must be equal. The exit status is 1 if any case fails.\n"
+        "Each DIR holds model.onnx and test_data_set_N/{input,output}_N.pb, or TensorFlow's\n"
+        "graph.pb and runs.json. Its data sets or runs go in order in one session. A real\n"
+        "passes if |got - want| <= A + R * |want|; NaN equals only NaN, and integers must be\n"
+        "equal. The exit status is 1 if any case fails.\n"
         "\n"
         "Example:\n"
         "  ge check st/cases/*/ --engines reference\n",

@@ -1,7 +1,5 @@
 #include "model.h"
 
-enum { GRAPH_ID = 1 };
-
 static Input describe_input(const GeNode *data) {
   return (Input){
       .name = ge_node_name(data),
@@ -10,13 +8,13 @@ static Input describe_input(const GeNode *data) {
   };
 }
 
-Model *model_load(const GeEnv *env, GeSession *session, const char *path, GError **error) {
-  g_autoptr(GeGraph) graph = ge_graph_load(env, path, error);
-  if (!graph || !ge_session_add_graph(session, GRAPH_ID, graph, NULL, error)) return NULL;
-
-  Model *model = g_new0(Model, 1);
-  model->session = session;
-  model->graph = g_steal_pointer(&graph);
+Model *model_new(GeSession *session, uint32_t id, GeGraph *graph, GError **error) {
+  if (!ge_session_add_graph(session, id, graph, NULL, error)) {
+    ge_graph_free(graph);
+    return NULL;
+  }
+  Model *model = g_new(Model, 1);
+  *model = (Model){.session = session, .id = id, .graph = graph};
 
   g_autoptr(GPtrArray) inputs = ge_graph_inputs(model->graph);
   model->input_count = (int)inputs->len;
@@ -31,7 +29,7 @@ Model *model_load(const GeEnv *env, GeSession *session, const char *path, GError
 }
 
 void model_free(Model *model) {
-  if (!ge_session_remove_graph(model->session, GRAPH_ID, NULL)) g_warn_if_reached();
+  if (!ge_session_remove_graph(model->session, model->id, NULL)) g_warn_if_reached();
   model_reset(model);
   g_free(model->outputs);
   g_strfreev(model->output_names);
@@ -62,15 +60,15 @@ void model_reset(Model *model) {
 }
 
 bool model_build(Model *model, GError **error) {
-  return ge_session_build_graph(model->session, GRAPH_ID, model->feeds, model->feed_count, error);
+  return ge_session_build_graph(model->session, model->id, model->feeds, model->feed_count, error);
 }
 
 bool model_run(Model *model, GError **error) {
-  return ge_session_run_graph(model->session, GRAPH_ID, model->feeds, model->feed_count,
+  return ge_session_run_graph(model->session, model->id, model->feeds, model->feed_count,
                               model->outputs, model->output_count, error);
 }
 
 bool model_trace(Model *model, GeTraceFunc trace, void *data, GError **error) {
-  return ge_session_trace_graph(model->session, GRAPH_ID, model->feeds, model->feed_count,
+  return ge_session_trace_graph(model->session, model->id, model->feeds, model->feed_count,
                                 model->outputs, model->output_count, trace, data, error);
 }

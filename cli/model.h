@@ -1,4 +1,4 @@
-/* A model file in a session, with the tensors that go in and come out. */
+/* A graph in a session, with the tensors that go in and come out. */
 #pragma once
 
 #include <ge/ge.h>
@@ -13,6 +13,7 @@ typedef struct Input {
 
 typedef struct Model {
   GeSession *session;
+  uint32_t id;
   GeGraph *graph;
   Input *inputs;
   int input_count;
@@ -23,8 +24,8 @@ typedef struct Model {
   int output_count;
 } Model;
 
-/* It borrows the session, which holds one model at a time. */
-Model *model_load(const GeEnv *env, GeSession *session, const char *path, GError **error);
+/* It borrows the session, and takes over the graph even if it fails. */
+Model *model_new(GeSession *session, uint32_t id, GeGraph *graph, GError **error);
 void model_free(Model *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Model, model_free)
 

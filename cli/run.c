@@ -4,7 +4,7 @@
 
 #include "command.h"
 #include "element.h"
-#include "input_flags.h"
+#include "select_flags.h"
 #include "session_flags.h"
 #include "text.h"
 
@@ -82,22 +82,24 @@ static bool save_outputs(const Model *model, const char *folder, GError **error)
 
 static bool run(GeEnv *env, char **words, GError **error) {
   g_auto(InputFlags) input_flags = {0};
+  g_auto(SelectFlags) select_flags = {0};
   g_auto(SessionFlags) session_flags = {0};
   g_autofree char *folder = NULL;
   g_autofree GOptionEntry *input_entries = input_flags_entries(&input_flags);
+  g_autofree GOptionEntry *select_entries = select_flags_entries(&select_flags);
   g_autofree GOptionEntry *session_entries = session_flags_entries(&session_flags);
   const GOptionEntry own_entries[] = {
       {"output", 'o', 0, G_OPTION_ARG_FILENAME, &folder,
        "Write each output to this folder as an npy file", "DIR"},
       {NULL},
   };
-  const GOptionEntry *flags[] = {input_entries, own_entries, session_entries, NULL};
+  const GOptionEntry *flags[] = {input_entries, select_entries, own_entries, session_entries, NULL};
   g_auto(GStrv) operands = command_parse(&run_command, words, flags, error);
   if (!operands) return false;
 
   g_autoptr(GeSession) session = session_flags_open(&session_flags, env, error);
   if (!session) return false;
-  g_autoptr(Model) model = model_load(env, session, operands[0], error);
+  g_autoptr(Model) model = select_flags_load(&select_flags, &input_flags, env, session, operands[0], error);
   if (!model || !input_flags_feed(&input_flags, model, error)) return false;
   print_random_inputs(model);
   if (!model_run(model, error)) return false;
@@ -112,12 +114,14 @@ const Command run_command = {
     .most_operands = 1,
     .summary = "Run a model once and show its outputs",
     .details =
-        "MODEL is an ONNX file or a JSON graph. NAME= may be left out if it needs one input.\n"
+        "MODEL is an ONNX file, a TensorFlow GraphDef or a JSON graph. NAME= may be left out\n"
+        "if it needs one input.\n"
         "An input with no file and no default gets seeded random data: reals in [-1, 1),\n"
         "integers and bools 0 or 1. Its open sizes are 1, unless another input fixes them.\n"
         "\n"
         "Examples:\n"
         "  ge run resnet.onnx -i image.npy -o results\n"
-        "  ge run bert.onnx --shape input_ids=1x128\n",
+        "  ge run bert.onnx --shape input_ids=1x128\n"
+        "  ge run graph.pb --init init --target step --fetch loss:0 -i x:0=x.npy\n",
     .run = run,
 };
