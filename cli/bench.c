@@ -50,7 +50,8 @@ static bool bench(GeEnv *env, char **words, GError **error) {
   g_autoptr(GeSession) session = session_flags_open(&session_flags, env, error);
   if (!session) return false;
   double start = now_ms();
-  g_autoptr(Model) model = select_flags_load(&select_flags, &input_flags, env, session, operands[0], error);
+  g_autoptr(Model) model =
+      select_flags_load(&select_flags, &input_flags, env, session, operands[0], error);
   if (!model) return false;
   BenchReport report = {.path = operands[0], .model = model, .load_ms = now_ms() - start};
 

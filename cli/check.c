@@ -63,7 +63,8 @@ static bool compare_outputs(const Model *model, const char *data_set, Tolerance 
   }
   for (int i = 0; i < model->output_count; i++) {
     g_autoptr(GeTensor) want = ge_tensor_load(paths->pdata[i], NULL, error);
-    if (!want || !compare_output(model->output_names[i], model->outputs[i], want, tolerance, error)) {
+    if (!want ||
+        !compare_output(model->output_names[i], model->outputs[i], want, tolerance, error)) {
       return false;
     }
   }
@@ -71,7 +72,7 @@ static bool compare_outputs(const Model *model, const char *data_set, Tolerance 
 }
 
 static bool check_data_sets(const GeEnv *env, GeSession *session, const char *folder,
-                       Tolerance tolerance, GError **error) {
+                            Tolerance tolerance, GError **error) {
   g_autoptr(GPtrArray) data_sets = list_numbered(folder, "test_data_set_*", error);
   if (!data_sets) return false;
   if (data_sets->len == 0) return ge_fail(error, GE_ERROR_FORMAT, "no test_data_set_N folders");
@@ -115,7 +116,8 @@ static bool check(GeEnv *env, char **words, GError **error) {
     g_autoptr(GeSession) session = session_flags_open(&session_flags, env, error);
     if (!session) return false;
     g_autoptr(GError) failure = NULL;
-    if ((has_recorded_runs(*folder) ? check_recorded_runs : check_data_sets)(env, session, *folder, tolerance, &failure)) {
+    if ((has_recorded_runs(*folder) ? check_recorded_runs : check_data_sets)(env, session, *folder,
+                                                                             tolerance, &failure)) {
       print_line("PASS %s", *folder);
       passed++;
     } else {

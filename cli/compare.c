@@ -39,4 +39,3 @@ bool compare_output(const char *name, const GeTensor *got, const GeTensor *want,
                  " is %s, not %s",
                  name, wrong, count, first, got_text, want_text);
 }
-

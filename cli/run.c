@@ -99,7 +99,8 @@ static bool run(GeEnv *env, char **words, GError **error) {
 
   g_autoptr(GeSession) session = session_flags_open(&session_flags, env, error);
   if (!session) return false;
-  g_autoptr(Model) model = select_flags_load(&select_flags, &input_flags, env, session, operands[0], error);
+  g_autoptr(Model) model =
+      select_flags_load(&select_flags, &input_flags, env, session, operands[0], error);
   if (!model || !input_flags_feed(&input_flags, model, error)) return false;
   print_random_inputs(model);
   if (!model_run(model, error)) return false;

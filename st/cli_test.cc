@@ -348,4 +348,45 @@ TEST_F(Cli, AConvertedModelGivesTheSameOutputs) {
   EXPECT_EQ(expect_success({"run", "converted.json"}), expect_success({"run", model}));
 }
 
+const char *const kTensorFlowCases = GE_TEST_DATA "/tf_cases";
+
+TEST_F(Cli, ChecksTensorFlowsRecordedRuns) {
+  Words words = {"check", "--option", "verify=true"};
+  for (const auto &entry : fs::directory_iterator(kTensorFlowCases)) {
+    if (fs::exists(entry.path() / "graph.pb")) words.push_back(entry.path());
+  }
+  expect_success(words, {" 0 failed"});
+  words.insert(words.end(), {"--engines", "reference", "--disable-pass", "all"});
+  expect_success(words, {" 0 failed"});
+}
+
+TEST_F(Cli, SaysWhichRecordedRunIsWrong) {
+  fs::create_directory("case");
+  fs::copy_file(fs::path(kTensorFlowCases) / "partly_unsupported/graph.pb", "case/graph.pb");
+  const std::string run = R"([{"feeds": {}, "targets": [], "fetches": {"scale:0": )";
+  const std::pair<std::string, const char *> cases[] = {
+      {run + R"({"dtype": "float32", "shape": [], "values": [3]}}}])", "run 0: output 'scale:0'"},
+      {run + R"({"dtype": "float32", "shape": [2], "values": [3]}}}])", "do not make a tensor"},
+      {run, "not a JSON list of runs"},
+      {"[1]", "expected 'feeds'"},
+  };
+  for (const auto &[runs, message] : cases) {
+    std::ofstream("case/runs.json") << runs;
+    expect_failed_check({"check", "case"}, {message});
+  }
+}
+
+TEST_F(Cli, RunsFetchesAndTargetsAfterInitialisers) {
+  const std::string graph = fs::path(kTensorFlowCases) / "mlp_training/graph.pb";
+  expect_success({"run", graph, "--init", "init", "--target", "step", "--fetch", "loss:0",
+                  "--shape", "x:0=2x3", "--shape", "y=2"},
+                 {"input x:0: float32[2,3]", "output loss:0: float32[]"});
+  expect_success({"bench", graph, "--init", "init", "--target", "step", "--runs", "1"});
+  save("hidden.npy", tensor({1, 4}, {0, 0, 0, 0}));
+  expect_success({"run", graph, "--init", "init", "--fetch", "loss", "-i", "hidden=hidden.npy"},
+                 {"[1.09861]"});
+  expect_one_line_error({"run", graph, "--fetch", "loss"}, {"not initialised"});
+  expect_one_line_error({"run", graph, "--init", "start"}, {"--init start", "no node 'start'"});
+}
+
 }  // namespace

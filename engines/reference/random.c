@@ -1,4 +1,5 @@
-/* Random numbers from Philox 4x32-10, drawn as TensorFlow draws float32 ones from the same seeds. */
+/* Random numbers from Philox 4x32-10, drawn as TensorFlow draws float32 ones from the same seeds.
+ */
 #include <math.h>
 #include <stdatomic.h>
 
@@ -44,7 +45,8 @@ static void draw(const Sequence *sequence, uint64_t counter, GeDtype dtype, doub
 static bool run_random(const GeTask *task, G_GNUC_UNUSED GError **error) {
   Sequence *sequence = (Sequence *)task->data; /* only its atomic counter changes */
   int64_t count = ge_view_count(task->outputs[0]);
-  uint64_t first = atomic_fetch_add(&sequence->next_counter, (uint64_t)count * COUNTERS_PER_ELEMENT);
+  uint64_t first =
+      atomic_fetch_add(&sequence->next_counter, (uint64_t)count * COUNTERS_PER_ELEMENT);
   Cursor output = cursor_start(task->outputs[0]);
   for (int64_t block = 0; block * BLOCK < count; block++) {
     uint64_t counter = first + block * (sequence->truncated ? COUNTERS_PER_ELEMENT : 1);

@@ -77,7 +77,8 @@ GeGraph *ge_graph_load_onnx(const GeEnv *env, const char *path, GError **error) 
   const char *name = ge_onnx_graph_name(message);
   g_autoptr(GeGraph) graph = ge_graph_new(*name ? name : "model");
   ge_onnx_import_graph(&model, NULL, message, ge_graph_root(graph));
-  if (!*cause && ge_unsupported_check(unsupported, cause) && ge_graph_verify(graph, cause) && ge_graph_sort(graph, cause)) {
+  if (!*cause && ge_unsupported_check(unsupported, cause) && ge_graph_verify(graph, cause) &&
+      ge_graph_sort(graph, cause)) {
     return g_steal_pointer(&graph);
   }
   ge_file_blame(path, g_steal_pointer(cause), error);

@@ -57,5 +57,6 @@ GeProto ge_proto_numbers(const GeProto *message, pb_wire_type_t wire);
 bool ge_proto_next_number(GeProto *numbers);
 
 /* Counts the numbers of a repeated field, and stores them unless `elements` is NULL. ONNX and
- * TensorFlow both list float32 and float64 as such, and any other element in a varint's low bytes. */
+ * TensorFlow both list float32 and float64 as such, and any other element in a varint's low bytes.
+ */
 uint64_t ge_proto_elements(GeProto message, uint32_t field, GeDtype dtype, void *elements);

@@ -10,7 +10,8 @@ static const GeTfFunction *find_function(const GeTfImport *import, const char *n
   GeTfModel *model = import->scope->model;
   const GeTfFunction *function = g_hash_table_lookup(model->source->library, name);
   if (!function || function->parameters->len != argument_count) {
-    ge_tf_complain(import, "calls '%s', but no such function takes %u inputs", name, argument_count);
+    ge_tf_complain(import, "calls '%s', but no such function takes %u inputs", name,
+                   argument_count);
     return NULL;
   }
   int depth = 0;
@@ -71,7 +72,8 @@ static void end_with(GeTfImport *import, const GPtrArray *values) {
   bool waits = ge_node_control_input_count(import->node) || import->source->controls->len;
   import->outputs = g_ptr_array_new();
   for (guint i = 0; i < values->len; i++)
-    g_ptr_array_add(import->outputs, pass_on(import, values->pdata[i], waits ? import->node : NULL));
+    g_ptr_array_add(import->outputs,
+                    pass_on(import, values->pdata[i], waits ? import->node : NULL));
 }
 
 void ge_tf_convert_call(GeTfImport *import) {
@@ -83,7 +85,8 @@ void ge_tf_convert_call(GeTfImport *import) {
   if (!function) return;
   g_autoptr(GPtrArray) arguments = read_arguments(import, 0);
   g_autoptr(GPtrArray) results = g_ptr_array_new();
-  GeTfCall call = {import, import->scope->block, arguments, add_start(import, arguments), import->node};
+  GeTfCall call = {import, import->scope->block, arguments, add_start(import, arguments),
+                   import->node};
   if (call.start) ge_node_add_control_input(import->node, call.start);
   ge_tf_inline(model, function, &call, results);
   end_with(import, results);
@@ -97,7 +100,8 @@ void ge_tf_convert_identity_n(GeTfImport *import) {
 }
 
 /* Any number serves TensorFlow as a condition. */
-static GeValue *as_condition(const GeTfImport *import, GeBlock *block, GeValue *value, int64_t code) {
+static GeValue *as_condition(const GeTfImport *import, GeBlock *block, GeValue *value,
+                             int64_t code) {
   GeDtype dtype;
   if (!ge_tf_dtype(code, &dtype) && dtype == GE_BOOL) return value;
   GeNode *cast = ge_tf_add_step(import, block, &ge_op_Cast);
@@ -121,7 +125,8 @@ void ge_tf_convert_if(GeTfImport *import) {
   ge_node_grow_outputs(import->node, (int)functions[0]->results->len);
   for (int i = 0; i < 2; i++) {
     GeBlock *block = ge_node_block(import->node, branches[i]);
-    GeTfCall call = {import, block, arguments, .end = ge_tf_add_step(import, block, &ge_op_NetOutput)};
+    GeTfCall call = {import, block, arguments,
+                     .end = ge_tf_add_step(import, block, &ge_op_NetOutput)};
     g_autoptr(GPtrArray) results = g_ptr_array_new();
     ge_tf_inline(import->scope->model, functions[i], &call, results);
     for (guint k = 0; k < results->len; k++) ge_node_set_input(call.end, (int)k, results->pdata[k]);
@@ -159,12 +164,14 @@ static void fill_loop(const GeTfImport *import, const GeTfFunction *condition,
   ge_tf_add_step(import, block, &ge_op_Data); /* the trip */
   g_autoptr(GPtrArray) values = g_ptr_array_copy((GPtrArray *)initial, NULL, NULL);
   for (guint i = 0; i < values->len; i++) {
-    if (ports[i] >= 0) values->pdata[i] = ge_node_output(ge_tf_add_step(import, block, &ge_op_Data), 0);
+    if (ports[i] >= 0)
+      values->pdata[i] = ge_node_output(ge_tf_add_step(import, block, &ge_op_Data), 0);
   }
   GeNode *outputs = ge_tf_add_step(import, block, &ge_op_NetOutput);
   GeNode *between = ge_tf_add_step(import, block, &ge_op_NoOp);
   g_autoptr(GPtrArray) results = g_ptr_array_new();
-  ge_tf_inline(import->scope->model, body, &(GeTfCall){import, block, values, .end = between}, results);
+  ge_tf_inline(import->scope->model, body, &(GeTfCall){import, block, values, .end = between},
+               results);
   for (guint i = 0; i < results->len; i++) {
     if (ports[i] < 0) continue;
     values->pdata[i] = results->pdata[i];

@@ -13,7 +13,8 @@ static void copy_attr(const GeTfImport *import, const GeAttrSpec *spec, const ch
   GeTfField field = fields[attr.kind];
   GeProto value;
   if (!ge_tf_find_attr(import->source, name, field, &value)) return;
-  g_autoptr(GArray) list = field == GE_TF_LIST ? ge_tf_numbers(import->source, name, GE_TF_INT) : NULL;
+  g_autoptr(GArray) list =
+      field == GE_TF_LIST ? ge_tf_numbers(import->source, name, GE_TF_INT) : NULL;
   if (list) {
     attr = ge_attr_ints(attr.name, (int64_t *)list->data, (int)list->len);
   } else if (field == GE_TF_STRING) {
@@ -39,7 +40,8 @@ static void copy_attrs(const GeTfImport *import) {
       {"axes", "squeeze_dims"}, {"keepdims", "keep_dims"}, {"to", "DstT"},
       {"transpose_a", "adj_x"}, {"transpose_b", "adj_y"},
   };
-  for (const GeAttrSpec *spec = ge_node_op(import->node)->attrs; spec && spec->fallback.kind; spec++) {
+  for (const GeAttrSpec *spec = ge_node_op(import->node)->attrs; spec && spec->fallback.kind;
+       spec++) {
     copy_attr(import, spec, spec->fallback.name);
     for (size_t i = 0; i < G_N_ELEMENTS(synonyms); i++) {
       if (g_str_equal(synonyms[i].ours, spec->fallback.name))
@@ -53,7 +55,8 @@ static const char *find_lacking_form(const GeTfNode *source) {
   if (ge_tf_number(source, "batch_dims", GE_TF_INT, 0)) return "batch_dims";
   if (!ge_tf_number(source, "update_slots", GE_TF_BOOL, true)) return "update_slots=false";
   if (g_str_has_suffix(ge_tf_string(source, "data_format"), "_VECT_C")) return "vectored channels";
-  for (const char *const *name = GE_NAMES("dtype", "DstT", "out_type", "output_type"); *name; name++) {
+  for (const char *const *name = GE_NAMES("dtype", "DstT", "out_type", "output_type"); *name;
+       name++) {
     GeProto value;
     GeDtype dtype;
     const char *lacking = ge_tf_find_attr(source, *name, GE_TF_TYPE, &value)
@@ -86,7 +89,8 @@ static void pass_through(const GeTfImport *import, const GeOp *op, const GeAttr 
 static bool read_declared_type(const GeTfImport *import, GeType *type) {
   GeProto shape;
   *type = (GeType){.rank = GE_RANK_UNKNOWN};
-  const char *lacking = ge_tf_dtype(ge_tf_number(import->source, "dtype", GE_TF_TYPE, 0), &type->dtype);
+  const char *lacking =
+      ge_tf_dtype(ge_tf_number(import->source, "dtype", GE_TF_TYPE, 0), &type->dtype);
   if (!lacking && ge_tf_find_attr(import->source, "shape", GE_TF_SHAPE, &shape))
     lacking = ge_tf_read_shape(ge_proto_enter(&shape), type);
   if (lacking) ge_tf_refuse(import, lacking);

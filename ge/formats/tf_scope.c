@@ -74,7 +74,8 @@ static int first_port(const GeTfImport *import, const char *output) {
 }
 
 static GeValue *output_of(const GeTfImport *import, int port) {
-  if (import->outputs) return port < (int)import->outputs->len ? import->outputs->pdata[port] : NULL;
+  if (import->outputs)
+    return port < (int)import->outputs->len ? import->outputs->pdata[port] : NULL;
   if (ge_node_op(import->node) == &ge_op_Unsupported) ge_node_grow_outputs(import->node, port + 1);
   return ge_node_output(import->node, port);
 }
@@ -83,7 +84,8 @@ static GeValue *find_tensor(const GeTfScope *scope, const char *tensor, const Ge
   GeValue *value = g_hash_table_lookup(scope->arguments, tensor);
   g_auto(GeTfTensorName) name = ge_tf_tensor_name(tensor);
   const GeTfImport *producer = g_hash_table_lookup(scope->imports, name.node);
-  if (!value && producer) value = output_of(producer, first_port(producer, name.output) + name.index);
+  if (!value && producer)
+    value = output_of(producer, first_port(producer, name.output) + name.index);
   if (!value && name.index == 0) value = g_hash_table_lookup(scope->arguments, name.node);
   if (!value) {
     ge_note(scope->model->error, GE_ERROR_FORMAT, "node '%s' reads '%s', which nothing defines",
@@ -111,8 +113,9 @@ static void free_import(void *data) {
 static void add_named_nodes(GeTfScope *scope, const GeTfImport *caller) {
   for (guint i = 0; i < scope->function->nodes->len; i++) {
     const GeTfNode *source = scope->function->nodes->pdata[i];
-    g_autofree char *name = caller ? g_strconcat(ge_node_name(caller->node), "/", source->name, NULL)
-                                   : g_strdup(source->name);
+    g_autofree char *name = caller
+                                ? g_strconcat(ge_node_name(caller->node), "/", source->name, NULL)
+                                : g_strdup(source->name);
     GeTfImport *import = g_new(GeTfImport, 1);
     *import = (GeTfImport){scope, source, ge_block_add_node_like(scope->block, name, NULL)};
     g_hash_table_insert(scope->imports, (char *)source->name, import);
@@ -165,7 +168,8 @@ void ge_tf_inline(GeTfModel *model, const GeTfFunction *function, const GeTfCall
   g_autoptr(GHashTable) arguments = g_hash_table_new(g_str_hash, g_str_equal);
   g_autoptr(GArray) reads = g_array_new(false, false, sizeof(Read));
   const GeTfImport *caller = call->caller;
-  GeTfScope scope = {model, function, caller ? caller->scope : NULL, call->block, imports, arguments, reads};
+  GeTfScope scope = {model,     function, caller ? caller->scope : NULL, call->block, imports,
+                     arguments, reads};
   for (guint i = 0; i < function->parameters->len; i++)
     g_hash_table_insert(arguments, function->parameters->pdata[i], call->arguments->pdata[i]);
 

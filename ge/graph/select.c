@@ -12,9 +12,9 @@ static GeValue *find_outer_value(const GeGraph *graph, const char *name) {
 static bool report_no_value(const GeGraph *graph, const char *name, const char *purpose,
                             GError **error) {
   const GeNode *node = ge_graph_find_node(graph, name);
-  return ge_fail(error, GE_ERROR_NOT_FOUND, "there is no value '%s' to %s%s", name, purpose,
-                 node && !node->outputs.count ? "; that node has no outputs, but may be a target"
-                                              : "");
+  return ge_fail(
+      error, GE_ERROR_NOT_FOUND, "there is no value '%s' to %s%s", name, purpose,
+      node && !node->outputs.count ? "; that node has no outputs, but may be a target" : "");
 }
 
 static bool add_fetches(GeNode *outputs, const char *const *names, GError **error) {
@@ -66,7 +66,8 @@ static bool add_feeds(GeGraph *graph, const GeFeed *feeds, int count, GeNode **i
     GeValue *value = name ? find_outer_value(graph, name) : ge_node_output(declared->pdata[i], 0);
     if (!value) return report_no_value(graph, name, "feed", error);
     if (!g_hash_table_add(fed, value))
-      return ge_fail(error, GE_ERROR_ARGUMENT, "'%s' is fed twice", name ? name : value->node->name);
+      return ge_fail(error, GE_ERROR_ARGUMENT, "'%s' is fed twice",
+                     name ? name : value->node->name);
     inputs[i] = feed_value(value, &feeds[i], error);
     if (!inputs[i]) return false;
     g_hash_table_add(fed, inputs[i]->outputs.at[0]);

@@ -1,7 +1,7 @@
 /* Random numbers. */
 #include "tensorflow.h"
 
-#define RANDOM_ATTRS                                                                         \
+#define RANDOM_ATTRS                                                                              \
   DTYPE_ATTR("dtype", GE_FLOAT32), CHOICE_ATTR("distribution", "uniform", "normal", "truncated"), \
       INT_ATTR("seed", 0), INT_ATTR("seed2", 0)
 
@@ -31,9 +31,9 @@ static void decompose_tf_random(const GeNode *node, GeBuilder *b, GeValue **resu
   int64_t seed = int_attr(node, "seed");
   if (!seed && !int_attr(node, "seed2")) seed = g_str_hash(ge_node_name(node));
   int rank = (int)ge_type_count(ge_value_type(shape));
-  results[0] = ge_emit(b, &ge_op_Random, node, NULL, 0,
-                       GE_ATTRS(ge_attr_sizes("shape", ge_value_contents(shape), rank),
-                                ge_attr_int("seed", seed)));
+  results[0] = ge_emit(
+      b, &ge_op_Random, node, NULL, 0,
+      GE_ATTRS(ge_attr_sizes("shape", ge_value_contents(shape), rank), ge_attr_int("seed", seed)));
   order_after_sizes(b, results[0], shape);
 }
 

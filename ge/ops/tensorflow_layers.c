@@ -84,7 +84,8 @@ static void decompose_batch_norm(const GeNode *node, GeBuilder *b, GeValue **res
   if (!check_has_channels(node, b)) return;
   bool training = int_attr(node, "is_training");
   GeValue *x = emit_cast(b, ge_node_input(node, 0), ge_node_input_type(node, 1)->dtype);
-  GeValue *mean = training ? emit_batch_mean(b, node, x) : emit_per_channel(b, node, BATCH_NORM_MEAN);
+  GeValue *mean =
+      training ? emit_batch_mean(b, node, x) : emit_per_channel(b, node, BATCH_NORM_MEAN);
   GeValue *centred = GE_APPLY(b, Sub, x, mean);
   GeValue *variance = training ? emit_batch_mean(b, node, GE_APPLY(b, Mul, centred, centred))
                                : emit_per_channel(b, node, BATCH_NORM_VARIANCE);
@@ -115,7 +116,8 @@ static void decompose_batch_norm_grad(const GeNode *node, GeBuilder *b, GeValue 
   GeValue *dy = emit_cast(b, ge_node_input(node, 0), dtype);
   GeValue *centred = GE_APPLY(b, Sub, emit_cast(b, ge_node_input(node, 1), dtype),
                               emit_per_channel(b, node, BATCH_NORM_MEAN));
-  GeValue *inverse = emit_inverse_deviation(b, node, emit_per_channel(b, node, BATCH_NORM_VARIANCE));
+  GeValue *inverse =
+      emit_inverse_deviation(b, node, emit_per_channel(b, node, BATCH_NORM_VARIANCE));
   GeValue *standard = GE_APPLY(b, Mul, centred, inverse);
   GeValue *product = GE_APPLY(b, Mul, dy, standard), *dx = dy;
   if (int_attr(node, "is_training")) { /* the statistics depend on x too */
@@ -167,7 +169,8 @@ static void decompose_sparse_cross_entropy(const GeNode *node, GeBuilder *b, GeV
   GeValue *logits = ge_node_input(node, 0);
   if (!check_input_rank(node, 0, 2, 2, error) || !check_input_rank(node, 1, 1, 1, error) ||
       !require_size(node, ge_value_type(logits)->dims[0], GE_EQUAL,
-                    ge_node_input_type(node, 1)->dims[0], "the numbers of rows and labels", error)) {
+                    ge_node_input_type(node, 1)->dims[0], "the numbers of rows and labels",
+                    error)) {
     return;
   }
   /* Gather refuses a label that is no class; as an unsigned index, a negative one too. */
@@ -180,9 +183,7 @@ static void decompose_sparse_cross_entropy(const GeNode *node, GeBuilder *b, GeV
 }
 
 const GeOp ge_op_TfSparseSoftmaxCrossEntropyWithLogits = {
-    TF_NAME(SparseSoftmaxCrossEntropyWithLogits),
-    .inputs = GE_NAMES("logits", "labels"),
-    .outputs = GE_NAMES("loss", "backprop"),
-    .traits = GE_OP_CHECKS_DATA,
+    TF_NAME(SparseSoftmaxCrossEntropyWithLogits), .inputs = GE_NAMES("logits", "labels"),
+    .outputs = GE_NAMES("loss", "backprop"),      .traits = GE_OP_CHECKS_DATA,
     .decompose = decompose_sparse_cross_entropy,
 };

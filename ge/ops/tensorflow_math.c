@@ -128,12 +128,12 @@ static void decompose_arg(const GeNode *node, GeBuilder *b, GeValue **results) {
   results[0] = emit_cast(b, index, (GeDtype)int_attr(node, "output_type"));
 }
 
-#define ARG_OP(op)                                                                           \
-  const GeOp ge_op_Tf##op = {                                                                \
-      TF_HEAD(op, "x", "axis"),                                                              \
-      .optional_inputs = 1,                                                                  \
+#define ARG_OP(op)                                                                            \
+  const GeOp ge_op_Tf##op = {                                                                 \
+      TF_HEAD(op, "x", "axis"),                                                               \
+      .optional_inputs = 1,                                                                   \
       .attrs = GE_SCHEMA(REQUIRED_ATTR("axis", INT, 1), DTYPE_ATTR("output_type", GE_INT64)), \
-      .decompose = decompose_arg,                                                            \
+      .decompose = decompose_arg,                                                             \
   }
 
 ARG_OP(ArgMax);

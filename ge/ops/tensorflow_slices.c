@@ -102,8 +102,8 @@ static Cut read_cut(const GeNode *node, int entry, GeSize length) {
   if (has_bit(node, "end_mask", entry)) cut.end = cut.step > 0 ? GE_SIZE_MAX : -GE_SIZE_MAX;
   if (cut.start == 0 && cut.end == GE_SIZE_MAX && cut.step == 1) cut.kind = CUT_WHOLE;
   /* Going backwards from before the first element gives nothing, where Slice would take that. */
-  if (cut.step < 0 && !has_bit(node, "begin_mask", entry) && ge_size_is_constant(length)) {
-    GeSize too_early = ge_size_apply(sizes, GE_SIZE_LESS, cut.start, -length);
+  if (cut.step < 0 && !has_bit(node, "begin_mask", entry)) {
+    GeSize too_early = ge_size_apply(sizes, GE_SIZE_LESS, ge_size_add(sizes, cut.start, length), 0);
     cut.end = ge_size_select(sizes, too_early, 0, cut.end);
   }
   return cut;
@@ -156,11 +156,11 @@ static void decompose_strided_slice(const GeNode *node, GeBuilder *b, GeValue **
   results[0] = ge_emit_reshape(b, y, dims, slicing.rank);
 }
 
-#define STRIDED_SLICE_SCHEMA                                                            \
-  GE_SCHEMA(REQUIRED_ATTR("begin", SIZES, 1), REQUIRED_ATTR("end", SIZES, 2),           \
-            REQUIRED_ATTR("strides", INTS, 3), INT_ATTR("begin_mask", 0),               \
-            INT_ATTR("end_mask", 0), INT_ATTR("ellipsis_mask", 0),                      \
-            INT_ATTR("new_axis_mask", 0), INT_ATTR("shrink_axis_mask", 0))
+#define STRIDED_SLICE_SCHEMA                                                                       \
+  GE_SCHEMA(REQUIRED_ATTR("begin", SIZES, 1), REQUIRED_ATTR("end", SIZES, 2),                      \
+            REQUIRED_ATTR("strides", INTS, 3), INT_ATTR("begin_mask", 0), INT_ATTR("end_mask", 0), \
+            INT_ATTR("ellipsis_mask", 0), INT_ATTR("new_axis_mask", 0),                            \
+            INT_ATTR("shrink_axis_mask", 0))
 
 const GeOp ge_op_TfStridedSlice = {
     TF_HEAD(StridedSlice, "x", "begin", "end", "strides"),
@@ -355,7 +355,8 @@ static GeValue *emit_border(GeBuilder *b, const GeNode *node, GeValue *x, int ax
   }
   GeValue *fill = ge_node_input(node, 2) ? ge_node_input(node, 2) : emit_number(b, x, 0);
   type.dims[axis] = width;
-  GeValue *border = GE_EMIT(b, Expand, GE_INPUTS(fill), ge_attr_sizes("shape", type.dims, type.rank));
+  GeValue *border =
+      GE_EMIT(b, Expand, GE_INPUTS(fill), ge_attr_sizes("shape", type.dims, type.rank));
   order_after_sizes(b, border, GE_APPLY(b, Shape, x));
   return after_bounds(b, node, border);
 }

@@ -7,7 +7,7 @@
 
 #include "tensorflow.h"
 
-#define WINDOW_ATTRS                                                               \
+#define WINDOW_ATTRS                                                                      \
   REQUIRED_ATTR("strides", INTS, 0), CHOICE_ATTR("padding", "VALID", "SAME", "EXPLICIT"), \
       OPTIONAL_ATTR("explicit_paddings", INTS, 0), DATA_FORMAT_ATTR
 #define CONV_SCHEMA \
@@ -92,8 +92,8 @@ static bool read_filter(const GeNode *node, GeType *filter, GeSize channels, GeW
 /* The shape that an input holds. */
 static bool read_shape_input(GeBuilder *b, const GeNode *node, int port, int rank, GeType *type) {
   const GeSize *contents = ge_value_contents(emit_known_sizes(b, ge_node_input(node, port)));
-  if (!contents || !require_size(node, ge_type_count(ge_node_input_type(node, port)), GE_EQUAL, rank,
-                                 "the length of a shape and the rank", ge_builder_error(b))) {
+  if (!contents || !require_size(node, ge_type_count(ge_node_input_type(node, port)), GE_EQUAL,
+                                 rank, "the length of a shape and the rank", ge_builder_error(b))) {
     return false;
   }
   type->rank = rank;
@@ -171,7 +171,8 @@ static int64_t reach(const GeWindow *window, int i) {
 }
 
 /* Completes a sweep that has its window. `x` is the input's shape, in the node's format. */
-static bool fit_sweep(GeBuilder *b, const GeNode *node, const GeType *x, GeValue *dy, Sweep *sweep) {
+static bool fit_sweep(GeBuilder *b, const GeNode *node, const GeType *x, GeValue *dy,
+                      Sweep *sweep) {
   GeWindow *window = &sweep->window;
   const GeSize *spatial = x->dims + 1 + has_channels_first(node);
   if (!check_fixed(spatial, window->rank, "the spatial sizes of the input", ge_builder_error(b)))
@@ -209,9 +210,10 @@ static GeValue *emit_swap_in_groups(GeBuilder *b, GeValue *value, int split, int
   GeSize whole = type.dims[1 - split], share = ge_size_div(sizes, type.dims[split], groups);
   GeSize area = ge_size_product(sizes, type.dims + 2, type.rank - 2);
   GeValue *grouped = ge_emit_reshape(
-      b, value, split ? (GeSize[]){whole, groups, share, area} : (GeSize[]){groups, share, whole, area},
-      4);
-  grouped = emit_transpose(b, grouped, split ? (int64_t[]){2, 1, 0, 3} : (int64_t[]){0, 2, 1, 3}, 4);
+      b, value,
+      split ? (GeSize[]){whole, groups, share, area} : (GeSize[]){groups, share, whole, area}, 4);
+  grouped =
+      emit_transpose(b, grouped, split ? (int64_t[]){2, 1, 0, 3} : (int64_t[]){0, 2, 1, 3}, 4);
   type.dims[split] = ge_size_mul(sizes, whole, groups);
   type.dims[1 - split] = share;
   return ge_emit_reshape(b, grouped, type.dims, type.rank);
@@ -286,7 +288,8 @@ static void decompose_conv_filter_grad(const GeNode *node, GeBuilder *b, GeValue
     traded.strides[i] = sweep.window.dilations[i];
     traded.dilations[i] = sweep.window.strides[i];
   }
-  GeValue *image = emit_swap_in_groups(b, emit_to_image(b, node, ge_node_input(node, 0)), 1, groups);
+  GeValue *image =
+      emit_swap_in_groups(b, emit_to_image(b, node, ge_node_input(node, 0)), 1, groups);
   GeValue *dw =
       emit_windowed(b, &ge_op_Conv, image, emit_move_axis(b, sweep.dy, 1, 0), &traded, groups);
   for (int i = 0; i < traded.rank; i++) dw = emit_slice(b, dw, 2 + i, 0, traded.kernel[i], 1);
@@ -353,9 +356,10 @@ static GeValue *emit_patches(GeBuilder *b, const Sweep *sweep, GeValue *planes, 
   GeValue *patches = planes, *lowest = emit_number(b, planes, -INFINITY);
   for (int i = 0; i < window->rank; i++) {
     int axis = 2 + 2 * i; /* an axis of taps has gone in front for each one so far */
-    GeValue *starts = GE_APPLY(b, Mul, emit_iota(b, sweep->out[i]),
-                               emit_integers(b, &window->strides[i], 1));
-    GeValue *indices = GE_APPLY(b, Add, emit_unsqueeze(b, emit_iota(b, window->kernel[i]), 1), starts);
+    GeValue *starts =
+        GE_APPLY(b, Mul, emit_iota(b, sweep->out[i]), emit_integers(b, &window->strides[i], 1));
+    GeValue *indices =
+        GE_APPLY(b, Add, emit_unsqueeze(b, emit_iota(b, window->kernel[i]), 1), starts);
     patches = emit_pad(b, patches, axis, window->before[i], window->after[i], lowest);
     patches = GE_EMIT(b, Gather, GE_INPUTS(patches, indices), ge_attr_int("axis", axis));
     patches = emit_move_axis(b, patches, axis, 2 + i);

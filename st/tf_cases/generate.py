@@ -5,13 +5,12 @@ Usage: python generate.py [CASE...]. It needs TensorFlow; the tests do not.
 
 import json
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-CASES: dict[str, Callable] = {}
+CASES = {}
 
 
 class Recorder:
@@ -96,10 +95,9 @@ def gradients(y, *xs):
 
 
 def train(r, loss, optimizer, batch, watched):
-    step = optimizer.apply_gradients(
-        zip(tf.gradients(loss, tf.trainable_variables(), name="d"), tf.trainable_variables(), strict=True),
-        name="step",
-    )
+    weights = tf.trainable_variables()
+    slopes = tf.tuple(tf.gradients(loss, weights, name="d"), control_inputs=[loss])
+    step = optimizer.apply_gradients(zip(slopes, weights, strict=True), name="step")
     r.initialize()
     for size in (3, 2, 1, 3):
         r.run([loss], batch(size), [step, *tf.get_collection(tf.GraphKeys.UPDATE_OPS)])
@@ -172,7 +170,7 @@ def windows(r):
 @case()
 def strided_slices(r):
     x, i = placeholder("x", None, 3, 4), placeholder("i", dtype=tf.int32)
-    ys = [x[1:], x[..., ::-2], x[:, None, -1], x[i, :2, None, 1:-1], x[::-1, -9::-1], x[i:, ..., 2]]
+    ys = [x[1:], x[..., ::-2], x[:, None, -1], x[i, :2, None, 1:-1], x[-2::-1, ::-1], x[i:, ..., 2]]
     fetches = [*ys, *gradients(ys[1], x), *gradients(ys[3], x)]
     r.run(fetches, {x: r.numbers(2, 3, 4), i: 1})
     r.run(fetches, {x: r.numbers(1, 3, 4), i: -1})
@@ -222,7 +220,8 @@ def functional_control_flow(r):
         return i + 1, tf.concat([grown, [item]], 0)
 
     shapes = [tf.TensorShape([]), tf.TensorShape([None])]
-    _, grown = tf.while_loop(lambda i, _: i < n, body, [0, tf.zeros([0])], shapes)
+    first = [0, tf.zeros([0])]
+    _, grown = tf.while_loop(lambda i, _: i < n, body, first, shapes, parallel_iterations=1)
     with tf.control_dependencies([grown]):
         after = add(tf.constant(100.0))
     r.initialize()
