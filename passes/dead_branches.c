@@ -14,7 +14,7 @@ GeBlock *taken_branch(const GeNode *node) {
   return whole && !parameters->len ? taken : NULL;
 }
 
-/* The If's control edges go to the nodes that have effects, or else through a NoOp. */
+/* The If's control edges go, through NoOps, to the nodes that have effects or wait for sizes. */
 static void hand_over_control_edges(GeNode *node, const GeBlock *taken) {
   if (!ge_node_has_control_edges(node)) return;
   GeNode *before = insert_node(node, node, &ge_op_NoOp),
@@ -25,9 +25,10 @@ static void hand_over_control_edges(GeNode *node, const GeBlock *taken) {
   for (int i = 0; i < ge_node_control_output_count(node); i++)
     ge_node_add_control_input(ge_node_control_output(node, i), after);
   GE_FOR_EACH_NODE(inner, taken) {
-    if (!ge_node_has_effects(inner)) continue;
-    ge_node_add_control_input(inner, before);
-    ge_node_add_control_input(after, inner);
+    bool has_effects = ge_node_has_effects(inner);
+    if (has_effects || control_block(inner, 0) || ge_node_has_late_attrs(inner))
+      ge_node_add_control_input(inner, before);
+    if (has_effects) ge_node_add_control_input(after, inner);
   }
 }
 

@@ -18,6 +18,7 @@ static bool can_leave(const GeNode *node, const GeBlock *body) {
   unsigned barred =
       GE_OP_STATEFUL | GE_OP_CHECKS_DATA | (op == &ge_op_Const ? 0 : GE_OP_STRUCTURAL);
   if ((op->traits & barred) || op->blocks || ge_node_has_control_edges(node)) return false;
+  if (ge_node_has_late_attrs(node)) return false; /* its inputs may not show where they are bound */
   for (int i = 0; i < ge_node_input_count(node); i++) {
     const GeValue *input = ge_node_input(node, i);
     if (input && ge_node_parent(ge_value_node(input)) == body) return false;

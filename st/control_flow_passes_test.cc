@@ -137,6 +137,29 @@ TEST(Hoisting, LeavesAReadOfAVariableThatTheLoopWrites) {
             (Numbers{-5, -10}));
 }
 
+// Inference turns the Range into nodes that have its length in an attribute, and no input.
+TEST(Hoisting, LeavesWhatHasASizeThatChanges) {
+  g_autoptr(GeGraph) g = repeated_sum();
+  EDIT_GRAPH(g)
+    SUBGRAPH("loop", "body") {
+      INTEGER_CONSTANT("zero", 0);
+      INTEGER_CONSTANT("one", 1);
+      APPLY("count", ReadSizes, "trip");
+      COUNTED_LOOP("inner", "one", "zero");
+      SUBGRAPH("inner", "body") {
+        for (const char *name : {"inner trip", "unused"}) PARAMETER(name);
+        CHAIN(NODE("range", OP_CFG(Range, INPUTS("zero", "count", "one")))
+                  ->NODE("sum", OP_CFG(ReduceSum, ATTR("keepdims", false))));
+        RESULTS("inner results", "yes", "sum");
+      }
+      CHAIN(NODE("inner")->NODE("term", OP_CFG(Cast, ATTR("to", GE_FLOAT32))));
+    }
+  for (const Options &options : {Options{}, kPlain}) {
+    EXPECT_EQ(numbers_of(Runner(g, options).run({integer(5), tensor({2}, {0, 1})})[0]),
+              (Numbers{10, 11}));
+  }
+}
+
 TEST(Hoisting, KeepsAnInvariantAliveThroughEveryTrip) {
   g_autoptr(GeGraph) g = repeated_sum();
   EDIT_GRAPH(g)

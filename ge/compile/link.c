@@ -192,11 +192,7 @@ static void add_step(Linker *linker, const GeNode *node, bool guarded) {
       PLAN_AT(plan, variables, VariableUse, operand_buffer(plan, operand)->index)->written = true;
     }
   }
-  for (int i = 0; i < node->attrs.count; i++) {
-    const GeAttr *attr = &node->attrs.at[i];
-    if (attr->kind == GE_ATTR_SIZES)
-      step.late |= ge_sizes_any_late(plan->graph->sizes, attr->ints, attr->count);
-  }
+  step.late |= ge_node_has_late_attrs(node);
   if (!node->engine) set_arguments(linker, &step);
   plan->state_size += (size_t)memory_round_up((int64_t)step.kernel.state_size);
   plan->has_late_steps |= step.late;

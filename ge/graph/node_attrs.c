@@ -97,6 +97,16 @@ void ge_node_copy_attrs(GeNode *node, const GeNode *from) {
   }
 }
 
+bool ge_node_has_late_attrs(const GeNode *node) {
+  for (int i = 0; i < node->attrs.count; i++) {
+    const GeAttr *attr = &node->attrs.at[i];
+    if (attr->kind == GE_ATTR_SIZES &&
+        ge_sizes_any_late(node->graph->sizes, attr->ints, attr->count))
+      return true;
+  }
+  return false;
+}
+
 bool ge_node_has_attr(const GeNode *node, const char *name) {
   return find(&node->attrs, name);
 }

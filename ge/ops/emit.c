@@ -42,8 +42,7 @@ static bool has_late_contents(const GeValue *value) {
 
 void order_after_sizes(GeBuilder *builder, GeValue *value, const GeValue *sizes) {
   if (ge_builder_failed(builder) || !sizes || !has_late_contents(sizes)) return;
-  GeNode *node = ge_value_node(value);
+  /* If an outer block reads them, it is the If or While around the node that waits. */
   GeNode *earlier = ge_value_node(sizes);
-  /* What an outer block computes is ready before this one starts. */
-  if (ge_node_parent(node) == ge_node_parent(earlier)) ge_node_add_control_input(node, earlier);
+  ge_node_add_control_input(ge_node_within(ge_value_node(value), ge_node_parent(earlier)), earlier);
 }

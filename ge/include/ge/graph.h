@@ -176,6 +176,8 @@ void ge_node_set_attr(GeNode *node, GeAttr attr);
 void ge_node_copy_attrs(GeNode *node, const GeNode *from);
 /* Whether it was set. */
 bool ge_node_has_attr(const GeNode *node, const char *name);
+/* Whether one of them holds a size that depends on a late symbol. */
+bool ge_node_has_late_attrs(const GeNode *node);
 /* As set, else the schema's default; of kind GE_ATTR_NONE if the op has no such attribute. */
 const GeAttr *ge_node_attr(const GeNode *node, const char *name);
 
