@@ -43,6 +43,7 @@ typedef struct Step {
   int64_t number;   /* a Count's value, or a bit for each outcome that takes a switch */
   bool accumulates; /* a Count that adds, or a Buffer that is appended to */
   bool ends_stream; /* no step of its stream follows it */
+  bool may_repeat;  /* it starts streams, and could be part of a cycle that does */
   GArray *targets;  /* of int: the streams that it starts; or NULL */
   GArray *early_requirements; /* a Guard's, on the shapes of the inputs; or NULL */
   GError *failure;            /* a Guard's, if a constant of its block could not be computed */

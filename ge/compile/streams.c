@@ -43,6 +43,24 @@ static bool link_targets(Plan *plan, Step *step, GHashTable *by_label, bool *nam
   return true;
 }
 
+/* Every cycle of activations has one that goes back, to a stream that starts others. */
+static void find_repeaters(Plan *plan) {
+  g_autofree bool *starts_others = g_new0(bool, plan->streams->len);
+  g_autofree bool *begun = g_new0(bool, plan->streams->len);
+  for (guint i = 0; i < plan->steps->len; i++) {
+    const Step *step = PLAN_AT(plan, steps, Step, i);
+    starts_others[step->stream] |= step->targets != NULL;
+  }
+  for (guint i = 0; i < plan->steps->len; i++) {
+    Step *step = PLAN_AT(plan, steps, Step, i);
+    begun[step->stream] = true;
+    for (guint k = 0; step->targets && k < step->targets->len; k++) {
+      int target = g_array_index(step->targets, int, k);
+      step->may_repeat |= begun[target] && starts_others[target];
+    }
+  }
+}
+
 bool plan_link_streams(Plan *plan, GError **error) {
   g_autoptr(GHashTable) by_label = g_hash_table_new(g_str_hash, g_str_equal);
   g_autoptr(GHashTable) by_number = g_hash_table_new(g_int64_hash, g_int64_equal);
@@ -73,5 +91,6 @@ bool plan_link_streams(Plan *plan, GError **error) {
       if (!named[target]) PLAN_APPEND(step->targets, target);
     }
   }
+  find_repeaters(plan);
   return true;
 }

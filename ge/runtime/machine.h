@@ -32,11 +32,12 @@ typedef struct Cursor {
   int next;     /* in the binding's active steps */
 } Cursor;
 
-/* A batch that has left its queue, and goes back unless the step that it is for is finished. */
+/* A batch that has left its queue, and goes back unless its step has left a mark. */
 typedef struct Taken {
   GeQueue *queue;
   GeTensor **batch;
   bool used;
+  uint64_t effects; /* the executor's count, when it was used */
 } Taken;
 
 struct Executor {
@@ -62,7 +63,8 @@ struct Executor {
   Hold *holds;           /* by variable */
   Hold *limit, *counter; /* those of the loop over steps, or NULL */
   GeQueue **queues;
-  GArray *taken; /* of Taken, oldest first */
+  uint64_t effects; /* counts assignments, and batches put in queues */
+  GArray *taken;    /* of Taken, oldest first */
 };
 
 static inline Flow flow_if(bool fine) {

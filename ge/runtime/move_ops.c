@@ -118,6 +118,7 @@ static Flow is_initialised(Executor *executor, const Step *step, GeTask *task,
 static Flow assign(Executor *executor, const Step *step, GeTask *task, GError **error) {
   Flow flow = move(executor, step, task, 0, 1, 0, error);
   variable_of(executor, step)->initialised |= flow == FLOW_NEXT;
+  executor->effects++;
   return flow;
 }
 

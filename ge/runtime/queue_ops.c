@@ -45,6 +45,7 @@ static Flow get_next(Executor *executor, const Step *step, GeTask *task, GError 
   if (outcome != OUTCOME_DONE) return flow_of(outcome, step, error);
   GeTensor *const *batch = taken_at(executor, index)->batch;
   taken_at(executor, index)->used = true;
+  taken_at(executor, index)->effects = executor->effects;
   for (int i = 0; i < task->output_count; i++)
     binding_set_shape(executor->binding, step, i, ge_tensor_type(batch[i])->dims);
   if (settle_symbols(executor, step, error) == FLOW_FAILED) return FLOW_FAILED;
@@ -80,6 +81,7 @@ static Flow enqueue(Executor *executor, const Step *step, GeTask *task, GError *
                         ? queue_try_put(queue, batch, error)
                         : OUTCOME_FAILED;
   if (outcome != OUTCOME_DONE) batch_free(queue, batch);
+  executor->effects += outcome == OUTCOME_DONE;
   return flow_of(outcome, step, error);
 }
 
@@ -99,9 +101,14 @@ static Flow finish_step(Executor *executor, G_GNUC_UNUSED const Step *step,
 }
 
 void settle_batches(Executor *executor, bool step_failed) {
-  if (step_failed) drop_used(executor);
-  for (guint i = executor->taken->len; i-- > 0;)
-    queue_give_back(taken_at(executor, i)->queue, taken_at(executor, i)->batch);
+  for (guint i = executor->taken->len; i-- > 0;) {
+    const Taken *taken = taken_at(executor, i);
+    if (taken->used && (step_failed || taken->effects != executor->effects)) {
+      batch_free(taken->queue, taken->batch);
+    } else {
+      queue_give_back(taken->queue, taken->batch);
+    }
+  }
   if (executor->taken->len) g_array_set_size(executor->taken, 0);
 }
 

@@ -12,7 +12,8 @@ static void start_stream(Executor *executor, int stream) {
   executor->ready[executor->ready_count++] = stream;
 }
 
-/* Every loop passes through here, so here a run notices that it should stop. */
+/* Every loop passes through here, so here a run notices that it should stop. It does not at a mere
+ * branch or fork, which would leave a step half done. */
 static Flow start_targets(Executor *executor, const Step *step, bool leaves, GError **error) {
   if (leaves) executor->cursors[step->stream].running = false;
   for (guint i = 0; step->targets && i < step->targets->len; i++) {
@@ -24,9 +25,8 @@ static Flow start_targets(Executor *executor, const Step *step, bool leaves, GEr
     }
     start_stream(executor, target);
   }
-  return !control_check(executor->run->control, error) ? FLOW_FAILED
-         : leaves                                      ? FLOW_LEAVE_STREAM
-                                                       : FLOW_NEXT;
+  if (step->may_repeat && !control_check(executor->run->control, error)) return FLOW_FAILED;
+  return leaves ? FLOW_LEAVE_STREAM : FLOW_NEXT;
 }
 
 static Flow activate(Executor *executor, const Step *step, G_GNUC_UNUSED GeTask *task,

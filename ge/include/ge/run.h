@@ -19,7 +19,8 @@ void ge_run_set_iterations(GeRun *run, int64_t iterations);
  */
 void ge_run_set_deadline(GeRun *run, int64_t deadline);
 /* From any thread. The run in progress, or else the next one, fails with GE_ERROR_CANCELLED at its
- * next trip, step or wait. Finished steps stay done, and unused batches go back to their queues. */
+ * next trip, step or wait. Finished steps stay done, and unused batches go back to their queues.
+ * A batch is used once its step has written a variable or a queue. */
 void ge_run_cancel(GeRun *run);
 
 /* As ge_session_run_graph, with the outputs of the last step. The end of the data is a success; if
