@@ -73,7 +73,10 @@ static bool assign_block(GeBlock *block, GHashTable *free_streams, bool *changed
       ge_fail(error, GE_ERROR_STREAMS, "only the root block can steer streams");
       return ge_node_blame(node, error);
     }
-    if (*label && !(is_root && g_hash_table_contains(free_streams, label))) {
+    bool is_free = is_root && g_hash_table_contains(free_streams, label);
+    /* On a side stream, it could find the end of the data when the step has begun. */
+    if (!is_free && ge_node_op(node) == &ge_op_IteratorGetNext) label = "";
+    if (*label && !is_free) {
       Side *side = g_hash_table_lookup(by_label, label);
       if (!side) {
         g_ptr_array_add(sides, side = start_side(node, label));

@@ -17,6 +17,17 @@ static bool declare_variable(GeNode *node, GePassContext *context, GError **erro
   return true;
 }
 
+/* Only a Prefetch may run a step ahead. The node itself would replace a batch that is in use, or
+ * end the run in the middle of a step. */
+static void keep_in_step(GeNode *get_next) {
+  for (int i = 0; i < ge_node_output_count(get_next); i++) {
+    for (const GeUse *use = ge_value_uses(ge_node_output(get_next, i)); use; use = use->next) {
+      if (use->port || !ge_node_info(use->node, GE_INFO_INPUT_LOOP)) continue;
+      ge_node_set_info(use->node, ge_attr_bool(GE_INFO_INPUT_LOOP, false));
+    }
+  }
+}
+
 static bool declare_queue(GeNode *node, const GePassContext *context, GError **error) {
   const char *name = ge_node_attr(node, "queue")->s;
   int count;
@@ -24,7 +35,10 @@ static bool declare_queue(GeNode *node, const GePassContext *context, GError **e
   if (!types) return ge_fail(error, GE_ERROR_NOT_FOUND, "the session has no queue '%s'", name);
   if (ge_node_op(node) == &ge_op_Prefetch) return true;
   bool gets = ge_node_op(node) == &ge_op_IteratorGetNext;
-  if (gets) ge_node_grow_outputs(node, count);
+  if (gets) {
+    ge_node_grow_outputs(node, count);
+    keep_in_step(node);
+  }
   int ports = gets ? ge_node_output_count(node) : ge_node_input_count(node);
   if (ports != count) {
     return ge_fail(error, GE_ERROR_GRAPH, "it has %d tensors; a batch of queue '%s' has %d", ports,

@@ -206,15 +206,16 @@ static bool lay_out_kernel(Layout *layout, GeNode *node, GError **error) {
   return true;
 }
 
-/* The caller's tensor becomes the buffer, so the output must be all of one that a kernel writes. */
+/* The caller's tensor becomes the buffer, so the output must be all of one that a kernel writes.
+ * A batch is not, since another queue's data may yet end before the step begins. */
 static bool can_be_handed_out(GeValue *value) {
   const GeStorage *storage = ge_value_storage(value);
   GePortLayout dense = row_major();
   const GeValue *base = storage->base;
   const GeNode *producer = ge_value_node(base);
   const GeOp *op = ge_node_op(producer);
-  return op != &ge_op_Data && op != &ge_op_Variable && !control_block(producer, 0) &&
-         !ge_value_is_constant(base) &&
+  return op != &ge_op_Data && op != &ge_op_Variable && op != &ge_op_IteratorGetNext &&
+         !control_block(producer, 0) && !ge_value_is_constant(base) &&
          (base == value || !(ge_value_is_late(value) || ge_value_is_late(base))) &&
          storage->offset == 0 && satisfies(value, storage, &dense) &&
          storage->extent == ge_storage_dense(value, NULL).extent;

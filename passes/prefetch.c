@@ -12,6 +12,7 @@ GePassResult prefetch_inputs(GeGraph *graph, GePassContext *context, GError **er
       continue;
     GeNode *prefetch = insert_node(node, node, &ge_op_Prefetch);
     ge_node_copy_attrs(prefetch, node);
+    ge_node_set_stream(prefetch, ""); /* so that it gets one of its own */
     if (!ge_node_infer(prefetch, error)) return GE_PASS_FAILED;
     CONNECT(node, ge_node_output(prefetch, 0));
     ge_node_set_info(node, ge_attr_bool(GE_INFO_INPUT_LOOP, true));
