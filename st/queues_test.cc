@@ -20,6 +20,30 @@ void wait_until(Condition holds) {
   while (!holds()) g_usleep(100);
 }
 
+// A callback that counts.
+struct Source {
+  int next, end;
+  bool fails;
+  std::atomic<bool> *freed;
+
+  static bool give(GeTensor **batch, void *data, GError **error) {
+    auto *source = static_cast<Source *>(data);
+    if (source->next == source->end) {
+      return source->fails && ge_fail(error, GE_ERROR_FILE, "the disk is gone");
+    }
+    *batch = ge_tensor_ref(tensor({1}, {1. * source->next++}).get());
+    return true;
+  }
+
+  void start(GeQueue *queue) const {
+    auto free_copy = [](void *data) {
+      std::unique_ptr<Source> source(static_cast<Source *>(data));
+      if (source->freed) *source->freed = true;
+    };
+    EXPECT_TRUE(ge_queue_feed_from(queue, give, new Source(*this), free_copy, nullptr));
+  }
+};
+
 // Each step takes a batch from "in", adds its sum to "total", and puts that sum in "out".
 class Queues : public BothWays {
  protected:
@@ -65,6 +89,24 @@ class Queues : public BothWays {
     return future;
   }
 
+  void cancel_until_the_data_ends() {
+    const int batches = 2000;
+    Source{0, batches, false, nullptr}.start(in);
+    int64_t done = 0;
+    for (int round = 0; !ge_run_reached_end(run.get()); round++) {
+      std::future<Outcome> future = start(batches + 1);
+      g_usleep(round % 7 * 50);
+      ge_run_cancel(run.get());
+      future.wait();
+      ge_run_wait(run.get());
+      done += ge_run_steps(run.get());
+    }
+    EXPECT_EQ(done, batches);
+    EXPECT_EQ(drain(out), counting(0, batches));
+    EXPECT_TRUE(near(session.variable("total"), real(batches * (batches - 1) / 2.), 0));
+    EXPECT_TRUE(near(session.variable(GE_VARIABLE_GLOBAL_STEP), integer(batches), 0));
+  }
+
   Session session{GetParam()};
   GeQueue *in = session.add_queue("in", {{GE_FLOAT32, 1, {-1}}}, kCapacity);
   GeQueue *out = session.add_queue("out", {{GE_FLOAT32, 0, {}}});
@@ -87,7 +129,7 @@ TEST_P(Queues, RefuseWrongBatchesAndNames) {
     CHAIN(NODE("pair", OP_CFG(Const, VALUES(1, 2)))
               ->NODE("put", OP_CFG(Enqueue, ATTR("queue", "out"))));
   }
-  EXPECT_TRUE(failed_with(session.try_once(h), GE_ERROR_TYPE, "'put'"));
+  EXPECT_TRUE(failed_with(session.try_once(h), GE_ERROR_ARGUMENT, "'put'"));
 }
 
 TEST_P(Queues, HoldNoMoreThanTheirCapacity) {
@@ -161,29 +203,6 @@ TEST_P(Queues, TheEndOfTheDataEndsTheRunWithItsLastStep) {
   EXPECT_FALSE(ge_run_reached_end(run.get()));
   EXPECT_EQ(drain(out), counting(0, 3));
 }
-
-struct Source {
-  int next, end;
-  bool fails;
-  std::atomic<bool> *freed;
-
-  static bool give(GeTensor **batch, void *data, GError **error) {
-    auto *source = static_cast<Source *>(data);
-    if (source->next == source->end) {
-      return source->fails && ge_fail(error, GE_ERROR_FILE, "the disk is gone");
-    }
-    *batch = ge_tensor_ref(tensor({1}, {1. * source->next++}).get());
-    return true;
-  }
-
-  void start(GeQueue *queue) const {
-    auto free_copy = [](void *data) {
-      std::unique_ptr<Source> source(static_cast<Source *>(data));
-      if (source->freed) *source->freed = true;
-    };
-    EXPECT_TRUE(ge_queue_feed_from(queue, give, new Source(*this), free_copy, nullptr));
-  }
-};
 
 TEST_P(Queues, ACallbackFeedsEpochAfterEpoch) {
   for (int epoch = 0; epoch < 2; epoch++) {
@@ -259,21 +278,82 @@ TEST_P(Queues, CancellingWakesARunThatWaitsForAnothersVariables) {
 }
 
 TEST_P(Queues, NoBatchIsLostOrUsedTwiceAcrossCancellations) {
-  const int batches = 2000;
-  Source{0, batches, false, nullptr}.start(in);
-  int64_t done = 0;
-  for (int round = 0; !ge_run_reached_end(run.get()); round++) {
-    std::future<Outcome> future = start(batches + 1);
-    g_usleep(round % 7 * 50);
-    ge_run_cancel(run.get());
-    future.wait();
-    ge_run_wait(run.get());
-    done += ge_run_steps(run.get());
+  cancel_until_the_data_ends();
+}
+
+// total += batch, with a branch and a side stream between that and the step's other effect.
+GeGraph *step_in_two_halves(const char *queue) {
+  DEF_GRAPH(g) {
+    VARIABLE("total", SCALAR_SHAPE);
+    CHAIN(NODE("batch", OP_CFG(IteratorGetNext, ATTR("queue", "in"), OUTPUT_COUNT(1)))
+              ->NODE("sum", OP_CFG(ReduceSum, ATTR("keepdims", false))));
+    CHAIN(NODE("add", OP_CFG(AssignAdd, INPUTS("total", "sum")))
+              ->NODE("some", OP_CFG(Cast, ATTR("to", GE_BOOL), INFO(GE_INFO_STREAM, "side")))
+              ->NODE("if", OP_CFG(If))
+              ->NODE("report", OP_CFG(Enqueue, ATTR("queue", queue))));
+    SUBGRAPH("if", "then_branch") RESULTS("then", "sum");
+    SUBGRAPH("if", "else_branch") RESULTS("else", "add");
+    RESULTS("results", "sum");
   }
-  EXPECT_EQ(done, batches);
-  EXPECT_EQ(drain(out), counting(0, batches));
-  EXPECT_TRUE(near(session.variable("total"), real(batches * (batches - 1) / 2.), 0));
-  EXPECT_TRUE(near(session.variable(GE_VARIABLE_GLOBAL_STEP), integer(batches), 0));
+  return g_steal_pointer(&g);
+}
+
+TEST_P(Queues, CancellingLetsAStepWithBranchesAndStreamsFinish) {
+  g_autoptr(GeGraph) g = step_in_two_halves("out");
+  looping = session.add(g, {"iterations_per_loop=1"});
+  run.reset(ge_run_new(session.get(), looping), ge_run_free);
+  cancel_until_the_data_ends();
+}
+
+TEST_P(Queues, ABatchThatHasChangedAVariableDoesNotGoBack) {
+  GeQueue *narrow = session.add_queue("narrow", {{GE_FLOAT32, 0, {}}}, 1);
+  g_autoptr(GeGraph) g = step_in_two_halves("narrow");
+  run.reset(ge_run_new(session.get(), session.add(g, {"iterations_per_loop=1"})), ge_run_free);
+  feed(1, 5);
+  std::future<Outcome> future = start(4);
+  wait_until([&] { return numbers_of(session.variable("total")) == Numbers{1 + 2}; });
+  ge_run_cancel(run.get());
+  EXPECT_TRUE(failed_with(future.get(), GE_ERROR_CANCELLED));
+  EXPECT_EQ(drain(narrow), Numbers{1});
+  EXPECT_EQ(drain(in), (Numbers{3, 4}));
+}
+
+TEST_P(Queues, AMarkedReaderOfTheBatchSeesEachOnce) {
+  GeQueue *fixed = session.add_queue("fixed", {{GE_FLOAT32, 0, {}}});
+  for (GeQueue *queue : {fixed, in}) {
+    DEF_GRAPH(g) {
+      CHAIN(NODE("batch", OP_CFG(IteratorGetNext, ATTR("queue", queue == in ? "in" : "fixed"),
+                                 OUTPUT_COUNT(1)))
+                ->NODE("taken", OP_CFG(Copy, INFO(GE_INFO_INPUT_LOOP, true)))
+                ->NODE("aside", OP_CFG(Abs, INFO(GE_INFO_STREAM, "side")))
+                ->NODE("sum", OP_CFG(ReduceSum, ATTR("keepdims", false)))
+                ->NODE("report", OP_CFG(Enqueue, ATTR("queue", "out"))));
+      RESULTS("results", "batch");
+    }
+    for (double i : {0, 1, 2, 3}) push(queue, {queue == in ? tensor({1}, {i}) : real(i)});
+    ge_queue_close(queue);
+    uint32_t id = session.add(g, {"iterations_per_loop=3"});
+    EXPECT_EQ(numbers_of(session.run(id)[0]), Numbers{2});
+    EXPECT_EQ(numbers_of(session.run(id)[0]), Numbers{3});
+    EXPECT_EQ(drain(out), counting(0, 4));
+  }
+}
+
+TEST_P(Queues, AStepBeginsOnlyIfEveryQueueHasABatch) {
+  GeQueue *labels = session.add_queue("labels", {{GE_FLOAT32, 0, {}}});
+  DEF_GRAPH(g) {
+    for (const char *name : {"in", "labels"}) {
+      CHAIN(NODE(name, OP_CFG(IteratorGetNext, ATTR("queue", name), OUTPUT_COUNT(1))));
+    }
+    RESULTS("results", "in", "labels");
+  }
+  feed(0, 3);
+  for (double label : {10, 11}) push(labels, {real(label)});
+  ge_queue_close(labels);
+  Tensors y = session.run(session.add(g, {"iterations_per_loop=9"}));
+  EXPECT_EQ(numbers_of(y[0]), Numbers{1});
+  EXPECT_EQ(numbers_of(y[1]), Numbers{11});
+  EXPECT_EQ(drain(in), Numbers{2});
 }
 
 TEST_P(Queues, ADeadlineEndsAWait) {

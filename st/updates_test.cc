@@ -131,4 +131,22 @@ TEST_P(Updates, OptimisersDoNotBroadcastTheGradient) {
 
 RUN_BOTH_WAYS(Updates);
 
+TEST(UpdatesInPlace, ComputeStraightIntoTheVariables) {
+  for (const Update &update : all_updates()) {
+    if (update.op == &ge_op_Assign) continue;  // of an input, which no kernel computes
+    Session session;
+    for (const char *name : {"w", "a", "b"}) session.set(name, random_tensor({3, 37}, 1));
+    g_autoptr(GeGraph) g = graph_of(update);
+    uint32_t id = session.add(g);
+    session.run(id, {random_tensor({3, 37}, 2)});
+    SCOPED_TRACE(text_of(session.compiled(id)));
+    EXPECT_EQ(count_of(session.compiled(id), ge_op_Transfer), 0);
+    GE_FOR_EACH_NODE(node, ge_graph_root(session.compiled(id))) {
+      if (ge_node_op(node) != &ge_op_Assign) continue;
+      EXPECT_EQ(ge_value_storage(ge_node_input(node, 1))->base, ge_node_input(node, 0))
+          << ge_node_name(node);
+    }
+  }
+}
+
 }  // namespace

@@ -1,6 +1,7 @@
 // Variables: who sees which contents, and when.
 #include <thread>
 
+#include "device_engine.h"
 #include "flow_support.h"
 
 namespace {
@@ -305,6 +306,86 @@ TEST_P(Variables, ConcurrentRunsLoseNoUpdateAndSeeNoHalfOfOne) {
   EXPECT_EQ(v(), (Numbers{writers * runs, -writers * runs}));
 }
 
+TEST_P(Variables, MayBeEmptyOrDeclaredInsideABlock) {
+  DEF_GRAPH(g) {
+    BOOL_INPUT("c");
+    APPLY("if", If, "c");
+    SUBGRAPH("if", "then_branch") {
+      VARIABLE("inner", ATTR("name", "v"), SHAPE(2));
+      APPLY("double", AssignAdd, "inner", "inner");
+    }
+    VARIABLE("v", SHAPE(2));
+    VARIABLE("empty", SHAPE(0));
+    APPLY("nothing", AssignAdd, "empty", "empty");
+    RESULTS("out", "v", "nothing");
+  }
+  session.set("v", tensor({2}, {1, 2}));
+  session.set("empty", tensor({0}, {}));
+  uint32_t id = session.add(g);
+  EXPECT_EQ(numbers_of(session.run(id, {truth(false)})[0]), (Numbers{1, 2}));
+  EXPECT_EQ(numbers_of(session.run(id, {truth(true)})[0]), (Numbers{2, 4}));
+}
+
 RUN_BOTH_WAYS(Variables);
+
+// Variables and an engine that has its own memory. One graph doubles v there, and one on the host.
+class VariablesOnADevice : public testing::Test {
+ protected:
+  static constexpr size_t kBytes = 100 * sizeof(float);
+
+  VariablesOnADevice() {
+    DEF_GRAPH(g) {
+      VARIABLE("v", SHAPE(100));
+      APPLY("double", AssignAdd, "v", "v");
+      CHAIN(NODE("out", OP_CFG(NetOutput)));
+    }
+    on_device = session.add(g, {"engines=device"});
+    on_host = session.add(g, {"engines=cpu"});
+    session.set("v", filled(1));
+    Device::bytes_in = Device::bytes_out = 0;
+  }
+
+  static Tensor filled(double number) {
+    return tensor({100}, Numbers(100, number));
+  }
+
+  Device device;
+  Session session{{}, device.env()};
+  uint32_t on_device, on_host;
+};
+
+TEST_F(VariablesOnADevice, MoveOnlyWhenAGraphNeedsThemElsewhere) {
+  for (int i = 0; i < 3; i++) session.run(on_device);
+  EXPECT_EQ(Device::bytes_in, kBytes);
+  EXPECT_EQ(Device::bytes_out, 0);
+  for (int i = 0; i < 2; i++) session.run(on_host);
+  EXPECT_EQ(Device::bytes_out, kBytes);
+  session.run(on_device);
+  EXPECT_EQ(Device::bytes_in, 2 * kBytes);
+  EXPECT_TRUE(near(session.variable("v"), filled(64)));
+  session.set("v", filled(3));
+  session.run(on_device);
+  EXPECT_EQ(Device::bytes_in, 3 * kBytes);
+  EXPECT_TRUE(near(session.variable("v"), filled(6)));
+}
+
+TEST_F(VariablesOnADevice, SurviveAMoveThatFails) {
+  session.run(on_device);
+  Device::copies_fail = true;
+  EXPECT_TRUE(failed_with(session.try_run(on_host), GE_ERROR_RUN, "variable 'v'"));
+  EXPECT_TRUE(failed_with(session.try_variable("v"), GE_ERROR_RUN, "the bus is down"));
+  Device::copies_fail = false;
+  session.run(on_host);
+  EXPECT_TRUE(near(session.variable("v"), filled(4)));
+}
+
+TEST_F(VariablesOnADevice, MoveSafelyUnderConcurrentRuns) {
+  std::thread other([&] {
+    for (int i = 0; i < 50; i++) session.run(on_device);
+  });
+  for (int i = 0; i < 50; i++) session.run(on_host);
+  other.join();
+  EXPECT_TRUE(near(session.variable("v"), filled(0x1p100)));
+}
 
 }  // namespace
