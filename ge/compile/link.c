@@ -16,6 +16,7 @@ typedef struct Linker {
   int *buffers;          /* likewise, for a base */
   int *slot_buffers;     /* likewise, by slot */
   int *constant_readers; /* by the id of a constant base: reads that are still to come */
+  bool engine_failed;    /* through no fault of the graph's, so another try may succeed */
 } Linker;
 
 static int arena_for(Plan *plan, Space space) {
@@ -133,13 +134,19 @@ static bool compute_constant(Linker *linker, const GeNode *node, GError **error)
     Buffer *buffer = buffer_of(linker, output);
     buffer->constant = space_new_tensor(
         buffer->space, &(GeType){output->type.dtype, 1, {output->storage.extent}}, error);
-    if (!buffer->constant) return ge_node_blame(node, error);
+    if (!buffer->constant) {
+      linker->engine_failed = buffer->space.engine;
+      return ge_node_blame(node, error);
+    }
     views[inputs + i] = constant_view(linker, output);
   }
   for (int i = 0; i < inputs; i++) {
     if (ge_node_input(node, i)) views[i] = constant_view(linker, ge_node_input(node, i));
   }
-  if (!run_on_constants(linker, node, views, error)) return false;
+  if (!run_on_constants(linker, node, views, error)) {
+    linker->engine_failed = !node_has_trait(node, GE_OP_CHECKS_DATA);
+    return false;
+  }
   for (int i = 0; i < inputs; i++) {
     const GeValue *input = ge_node_input(node, i);
     if (!input || --linker->constant_readers[input->storage.base->id]) continue;
@@ -229,7 +236,8 @@ static bool link_node(Linker *linker, const GeNode *node, bool guarded, GError *
   return true;
 }
 
-/* Links up to `*count` nodes from `*next` on. A block that fails does so only if it is entered. */
+/* Links up to `*count` nodes from `*next` on. A block that fails does so only if it is entered;
+ * but a plan is kept, so it must not remember a failure of an engine's. */
 static bool link_range(Linker *linker, const GeNode **next, int64_t count, bool guarded,
                        GError **error) {
   bool linked = true;
@@ -241,6 +249,10 @@ static bool link_range(Linker *linker, const GeNode **next, int64_t count, bool 
     GError *failure = NULL;
     int64_t inside = ge_node_attr(node, "nodes")->i;
     link_range(linker, next, inside, true, &failure);
+    if (linker->engine_failed) {
+      g_propagate_error(error, failure);
+      return false;
+    }
     count -= inside;
     Step *guard = PLAN_AT(linker->plan, steps, Step, linker->steps[node->id]);
     guard->failure = failure;
