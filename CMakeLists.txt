@@ -49,6 +49,7 @@ add_subdirectory(ge)
 add_subdirectory(dsl)
 add_subdirectory(passes)
 add_subdirectory(engines)
+add_subdirectory(bench)
 add_subdirectory(cli)
 add_subdirectory(examples)
 

@@ -89,6 +89,7 @@ static int partition_block(GeBlock *block, int *positions, int subgraph) {
   for (int i = 0; i < (int)nodes->len; i++) add_edges(&rounds, i, positions, predecessors);
 
   const GeEngine *engine = NULL;
+  GeNode *unplaced = block->first; /* the nodes before it have their places */
   int members = 0;
   for (guint placed = 0; placed < nodes->len; placed++) {
     int position = next_position(&rounds, engine);
@@ -101,7 +102,11 @@ static int partition_block(GeBlock *block, int *positions, int subgraph) {
     }
     members += engine_of(node) != NULL;
     node->subgraph = engine_of(node) ? subgraph : -1;
-    ge_node_move(node, block, NULL);
+    if (node == unplaced) {
+      unplaced = node->next;
+    } else {
+      ge_node_move(node, block, unplaced);
+    }
     for (int i = 0; !node_has_trait(node, GE_OP_FUSED) && i < node->blocks.count; i++) {
       subgraph = partition_block(node->blocks.at[i], positions, subgraph);
       engine = NULL;

@@ -1,6 +1,6 @@
-#include <string.h>
-
 #include "compile/context.h"
+#include "graph/order.h"
+#include "graph/verify.h"
 
 enum { MAX_VISITS_PER_NODE = 64 };
 
@@ -103,12 +103,9 @@ static GePassResult visit_nodes(GeGraph *graph, GePassContext *context, GError *
   return outcome;
 }
 
+/* The graph knows whether it was edited, whatever the pass says. */
 static bool check_after(GeGraph *graph, const GePassContext *context, GError **error) {
-  bool verify = !strcmp(ge_options_get(context->options, "verify"), "true");
-  if ((verify ? ge_graph_verify : ge_graph_check_edits)(graph, error) &&
-      ge_graph_sort(graph, error)) {
-    return true;
-  }
+  if (ge_graph_check_edits(graph, error) && graph_settle(graph, node_verify, error)) return true;
   g_prefix_error(error, "pass '%s' broke the graph: ", context->pass->name);
   return false;
 }
@@ -132,9 +129,7 @@ GePassResult ge_pass_run(const GePass *pass, const GeEngine *fusing_engine, GeGr
                                        : apply_rules)(graph, &own, &cause);
   if (result == GE_PASS_FAILED && !cause)
     ge_fail(&cause, GE_ERROR_GRAPH, "pass '%s' failed", pass->name);
-  /* A mistake in an edit is a change, whatever the pass says. */
-  bool changed = result == GE_PASS_CHANGED || !ge_graph_check_edits(graph, NULL);
-  if (cause || (changed && !check_after(graph, &own, &cause))) result = GE_PASS_FAILED;
+  if (cause || !check_after(graph, &own, &cause)) result = GE_PASS_FAILED;
   int64_t elapsed = g_get_monotonic_time() - start;
   FOR_EACH_OBSERVER(observer, own.observers, after_pass)
     (*observer)->after_pass((*observer)->data, pass, graph, result, elapsed);
@@ -143,7 +138,7 @@ GePassResult ge_pass_run(const GePass *pass, const GeEngine *fusing_engine, GeGr
 }
 
 bool passes_run(GeGraph *graph, GePassContext *context, GError **error) {
-  if (!ge_graph_sort(graph, error)) return false;
+  if (!graph_settle(graph, node_verify, error)) return false;
   const GePass *pass;
   for (int i = 0; (pass = ge_env_pass_at(context->env, i)); i++) {
     if (ge_pass_run(pass, NULL, graph, context, error) == GE_PASS_FAILED) return false;

@@ -6,7 +6,7 @@
 typedef struct Arena {
   GSList *chunks;
   char *next;
-  size_t left;
+  size_t left, chunk_size;
 } Arena;
 
 /* Zeroed, and aligned for any scalar. */

@@ -95,6 +95,7 @@ void value_name_port(GeValue *value) {
 }
 
 void ge_node_grow_outputs(GeNode *node, int count) {
+  node->graph->settled = false;
   GeGraph *graph = node->graph;
   bool open_ended = !node->op || node_has_trait(node, GE_OP_MANY_OUTPUTS);
   if (count > (open_ended ? MAX_PORTS : names_count(node->op->outputs))) {

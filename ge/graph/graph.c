@@ -32,6 +32,7 @@ void ge_graph_free(GeGraph *graph) {
   g_hash_table_unref(graph->suffixes);
   sizes_free(graph->sizes);
   arena_clear(&graph->arena);
+  g_clear_pointer(&graph->listing, g_ptr_array_unref);
   g_free(graph->mistake);
   g_free(graph);
 }
@@ -87,6 +88,7 @@ static void collect(const GeBlock *block, bool into_fused, GPtrArray *nodes) {
 }
 
 GPtrArray *ge_graph_nodes(const GeGraph *graph, bool into_fused) {
+  if (graph->listing && !into_fused) return g_ptr_array_copy(graph->listing, NULL, NULL);
   GPtrArray *nodes = g_ptr_array_sized_new((guint)ge_graph_node_count(graph));
   collect(&graph->root, into_fused, nodes);
   return nodes;

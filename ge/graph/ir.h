@@ -71,6 +71,9 @@ struct GeGraph {
   int node_ids, value_ids;
   const char *place;
   char *mistake;
+  /* Most passes change nothing, and these two spare each of them a walk over the whole graph. */
+  bool settled;       /* checked and sorted since its last edit */
+  GPtrArray *listing; /* its nodes outside fused bodies, in order; NULL once that changes */
 };
 
 static inline int names_count(const char *const *names) {

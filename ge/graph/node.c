@@ -27,11 +27,18 @@ static void check_name_is_free(GeGraph *graph, const char *name) {
 }
 
 bool node_check_editable(GeNode *node) {
+  node->graph->settled = false;
   if (!node->parent) node_mistake(node, "has been removed");
   return node->parent;
 }
 
+static void forget_order(GeGraph *graph) {
+  graph->settled = false;
+  g_clear_pointer(&graph->listing, g_ptr_array_unref);
+}
+
 static void unlink_node(GeNode *node) {
+  forget_order(node->graph);
   if (!node->parent) return;
   *(node->previous ? &node->previous->next : &node->parent->first) = node->next;
   *(node->next ? &node->next->previous : &node->parent->last) = node->previous;
@@ -39,6 +46,7 @@ static void unlink_node(GeNode *node) {
 }
 
 static void link_node(GeNode *node, GeBlock *block, GeNode *before) {
+  forget_order(node->graph);
   node->parent = block;
   node->next = before;
   node->previous = before ? before->previous : block->last;
@@ -69,6 +77,7 @@ void ge_node_set_op(GeNode *node, const GeOp *op) {
     node_mistake(node, "is already defined, as %s", node->op->name);
     return;
   }
+  forget_order(node->graph);
   node->op = op;
   node->place = node->graph->place;
   node_recheck_attrs(node);

@@ -106,10 +106,63 @@ static bool sort(const GeGraph *graph, bool relink, GError **error) {
   return sort_block(&(Search){marks, stack, path, order}, ge_graph_root(graph), relink, error);
 }
 
-bool ge_graph_sort(GeGraph *graph, GError **error) {
-  return sort(graph, true, error);
+/* One walk that checks the nodes, lists them, and sees whether they are in order already. */
+typedef struct Survey {
+  NodeCheck check;
+  guint8 *seen;
+  GPtrArray *listing, *predecessors;
+  bool sorted;
+} Survey;
+
+static bool survey_block(Survey *survey, const GeBlock *block, bool listed, GError **error) {
+  int stage = 0;
+  for (GeNode *node = block->first; node; node = node->next) {
+    if (survey->check && !survey->check(node, error)) return ge_node_blame(node, error);
+    if (listed) g_ptr_array_add(survey->listing, node);
+    /* Only nodes of other streams follow the outputs. */
+    survey->sorted &= stage_of(node) >= stage || (stage_of(node) == 1 && *ge_node_stream(node));
+    stage = MAX(stage, stage_of(node));
+    g_ptr_array_set_size(survey->predecessors, 0);
+    if (survey->sorted) ge_node_append_predecessors(node, survey->predecessors);
+    for (guint i = 0; i < survey->predecessors->len; i++)
+      survey->sorted &= survey->seen[((GeNode *)survey->predecessors->pdata[i])->id];
+    survey->seen[node->id] = true;
+    for (int i = 0; i < node->blocks.count; i++) {
+      if (!survey_block(survey, node->blocks.at[i], listed && !node_has_trait(node, GE_OP_FUSED),
+                        error))
+        return false;
+    }
+  }
+  return true;
 }
 
-bool graph_check_acyclic(const GeGraph *graph, GError **error) {
-  return sort(graph, false, error);
+/* Returns the listing if the graph is in order. */
+static GPtrArray *survey_graph(const GeGraph *graph, NodeCheck check, bool *fine, GError **error) {
+  g_autofree guint8 *seen = g_malloc0((gsize)graph->node_ids + 1);
+  g_autoptr(GPtrArray) listing = g_ptr_array_sized_new((guint)ge_graph_node_count(graph));
+  g_autoptr(GPtrArray) predecessors = g_ptr_array_new();
+  Survey survey = {check, seen, listing, predecessors, true};
+  *fine = survey_block(&survey, &graph->root, true, error);
+  return *fine && survey.sorted ? g_steal_pointer(&listing) : NULL;
+}
+
+bool graph_check(const GeGraph *graph, NodeCheck check, GError **error) {
+  bool fine;
+  g_autoptr(GPtrArray) listing = survey_graph(graph, check, &fine, error);
+  return listing || (fine && sort(graph, false, error));
+}
+
+bool graph_settle(GeGraph *graph, NodeCheck check, GError **error) {
+  if (graph->settled) return true;
+  bool fine;
+  GPtrArray *listing = survey_graph(graph, check, &fine, error);
+  if (!listing && !(fine && sort(graph, true, error))) return false;
+  g_clear_pointer(&graph->listing, g_ptr_array_unref);
+  graph->listing = listing ? listing : ge_graph_nodes(graph, false);
+  graph->settled = check; /* a mere sort leaves it still to be checked */
+  return true;
+}
+
+bool ge_graph_sort(GeGraph *graph, GError **error) {
+  return graph_settle(graph, NULL, error);
 }

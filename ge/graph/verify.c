@@ -83,10 +83,5 @@ bool node_verify(const GeNode *node, GError **error) {
 }
 
 bool ge_graph_verify(const GeGraph *graph, GError **error) {
-  if (!ge_graph_check_edits(graph, error)) return false;
-  g_autoptr(GPtrArray) nodes = ge_graph_nodes(graph, true);
-  for (guint i = 0; i < nodes->len; i++) {
-    if (!node_verify(nodes->pdata[i], error)) return ge_node_blame(nodes->pdata[i], error);
-  }
-  return graph_check_acyclic(graph, error);
+  return ge_graph_check_edits(graph, error) && graph_check(graph, node_verify, error);
 }
