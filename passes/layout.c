@@ -5,12 +5,19 @@
 #include "edit.h"
 #include "spaces.h"
 
+/* What the producer of a value would accept, while the value could still move into a Concat. */
+typedef struct Movable {
+  GeDemand demand; /* GE_DEMAND_NOTHING if it cannot move */
+  uint8_t order[GE_MAX_RANK];
+} Movable;
+
 typedef struct Layout {
   GePassContext *context;
   GHashTable *conversions; /* a set of Conversion */
-  GHashTable *movable;     /* from a value that owns its buffer to its producer's GePortLayout */
-  GHashTable *done;        /* a set of nodes */
-  GHashTable *variables;   /* from a name to the value that stands for its memory */
+  int nodes, values;     /* the limits on ids before the sweep; what it adds is laid out at once */
+  bool *done;            /* by node id */
+  Movable *movable;      /* by value id */
+  GHashTable *variables; /* from a name to the value that stands for its memory */
 } Layout;
 
 /* One that has been made, for all readers that need the same. */
@@ -78,7 +85,6 @@ static GeValue *insert_conversion(Layout *layout, GeNode *before, const Conversi
   storage.space = copies ? ge_value_storage(wanted->source)->space : space_of(wanted->engine);
   if (packs) storage.extent = port->packed_extent;
   ge_value_set_storage(result, &storage);
-  g_hash_table_add(layout->done, node);
   return result;
 }
 
@@ -150,9 +156,19 @@ static bool lay_out_view(Layout *layout, GeNode *node, GError **error) {
 /* A reader that is laid out has relied on the strides that the value has now. */
 static bool has_settled_reader(const Layout *layout, const GeValue *value) {
   for (const GeUse *use = ge_value_uses(value); use; use = use->next) {
-    if (g_hash_table_contains(layout->done, use->node)) return true;
+    if (ge_node_id(use->node) >= layout->nodes || layout->done[ge_node_id(use->node)]) return true;
   }
   return false;
+}
+
+static bool can_move_into(const Layout *layout, const GeValue *value, const GeStorage *part) {
+  if (ge_value_id(value) >= layout->values || !layout->movable[ge_value_id(value)].demand)
+    return false;
+  const Movable *movable = &layout->movable[ge_value_id(value)];
+  GePortLayout port = {movable->demand};
+  for (int i = 0; i < GE_MAX_RANK; i++) port.order[i] = movable->order[i];
+  return !ge_value_is_late(value) && satisfies(value, part, &port) &&
+         !has_settled_reader(layout, value);
 }
 
 /* Has the producers of a Concat's inputs write straight into its output. */
@@ -164,13 +180,11 @@ static void join_in_place(Layout *layout, GeNode *concat) {
   if (ge_value_is_late(whole)) return;
   for (int i = 0; i < ge_node_input_count(concat); i++) {
     GeValue *input = ge_node_input(concat, i);
-    const GePortLayout *producer = g_hash_table_lookup(layout->movable, input);
-    if (producer && ge_node_parent(ge_value_node(input)) == ge_node_parent(concat) &&
-        !ge_value_is_late(input) && satisfies(input, &part, producer) &&
-        !has_settled_reader(layout, input)) {
+    if (ge_node_parent(ge_value_node(input)) == ge_node_parent(concat) &&
+        can_move_into(layout, input, &part)) {
       ge_value_set_storage(input, &part);
-      g_hash_table_remove(layout->movable, input);
-      g_hash_table_remove(layout->movable, whole);
+      layout->movable[ge_value_id(input)].demand = GE_DEMAND_NOTHING;
+      layout->movable[ge_value_id(whole)].demand = GE_DEMAND_NOTHING;
     }
     GeSize length = ge_size_mul(sizes, ge_value_type(input)->dims[axis], part.strides[axis]);
     part.offset = ge_size_add(sizes, part.offset, length);
@@ -199,8 +213,10 @@ static bool lay_out_kernel(Layout *layout, GeNode *node, GError **error) {
     own_buffer(output, port->order, space_of(engine));
     if (ge_value_is_constant(output)) continue;
     /* Writing against the grain would cost more than the copy that it saves. */
-    port->demand = MAX(port->demand, GE_DEMAND_ROWS);
-    g_hash_table_insert(layout->movable, output, g_memdup2(port, sizeof *port));
+    Movable *movable = &layout->movable[ge_value_id(output)];
+    movable->demand = MAX(port->demand, GE_DEMAND_ROWS);
+    for (int axis = 0; axis < GE_MAX_RANK; axis++)
+      movable->order[axis] = (uint8_t)port->order[axis];
   }
   if (ge_node_op(node) == &ge_op_Concat) join_in_place(layout, node);
   return true;
@@ -315,7 +331,7 @@ static bool lay_out(Layout *layout, GeNode *node, GError **error) {
 static bool lay_out_block(Layout *layout, GeBlock *block, GError **error) {
   GE_FOR_EACH_NODE(node, block) {
     if (!lay_out(layout, node, error)) return false;
-    g_hash_table_add(layout->done, node);
+    layout->done[ge_node_id(node)] = true;
   }
   return true;
 }
@@ -323,9 +339,10 @@ static bool lay_out_block(Layout *layout, GeBlock *block, GError **error) {
 GePassResult lay_out_values(GeGraph *graph, GePassContext *context, GError **error) {
   g_autoptr(GHashTable) conversions =
       g_hash_table_new_full(conversion_hash, conversion_equal, g_free, NULL);
-  g_autoptr(GHashTable) movable = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-  g_autoptr(GHashTable) done = g_hash_table_new(NULL, NULL);
+  int nodes = ge_graph_node_id_limit(graph), values = ge_graph_value_id_limit(graph);
+  g_autofree bool *done = g_new0(bool, nodes + 1);
+  g_autofree Movable *movable = g_new0(Movable, values + 1);
   g_autoptr(GHashTable) variables = g_hash_table_new(g_str_hash, g_str_equal);
-  Layout layout = {context, conversions, movable, done, variables};
+  Layout layout = {context, conversions, nodes, values, done, movable, variables};
   return lay_out_block(&layout, ge_graph_root(graph), error) ? GE_PASS_CHANGED : GE_PASS_FAILED;
 }

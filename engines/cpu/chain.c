@@ -15,6 +15,7 @@ typedef struct Bound {
   int64_t pitch;                      /* of buffers and registers */
   int64_t registers;                  /* where they start */
   double cycles;
+  bool is_plain; /* one piece, with every operand used in place: all that a small tensor needs */
 } Bound;
 
 static const char *refuse(const GeNode *node) {
@@ -89,6 +90,7 @@ static void bind(GeTask *task) {
     bound->buffers[i] = in_place ? -1 : floats;
     floats += in_place ? 0 : piece;
   }
+  bound->is_plain = !floats && bound->pieces.count == 1;
   bound->registers = floats;
   task->scratch_size = sizeof(float) * (size_t)(floats + formula->registers * piece);
 }
@@ -151,20 +153,42 @@ static void store(const GeTask *task, const Span *span, const Piece *piece) {
   }
 }
 
+static inline void run_formula(const Formula *formula, Span *spans, int64_t rows, int64_t columns) {
+  const Constant *constants = (const Constant *)formula->constants->data;
+  const Instruction *step = (const Instruction *)formula->instructions->data;
+#define SPAN(place) ((place) < 0 ? &constants[~(place)].span : &spans[place])
+  for (const Instruction *end = step + formula->instructions->len; step < end; step++) {
+    step->function(&spans[step->out], SPAN(step->in[0]), SPAN(step->in[1]), SPAN(step->in[2]), rows,
+                   columns);
+  }
+}
+
+static inline void place_registers(const GeTask *task, Span *spans, float *scratch) {
+  const Bound *bound = task->state;
+  for (int i = 0; i < ((const Formula *)task->data)->registers; i++) {
+    spans[PLACE_REGISTERS + i] =
+        (Span){scratch + bound->registers + i * bound->pieces.rows * bound->pitch, bound->pitch, 1};
+  }
+}
+
 /* `spans` has the registers, and gets the rest. */
 static void run_piece(const GeTask *task, const Piece *piece, Span *spans, float *scratch) {
-  const Formula *formula = task->data;
-  spans[PLACE_OUT] = load(task, PLACE_OUT, piece, scratch);
-  for (int place = PLACE_INPUTS; place < PLACE_INPUTS + task->input_count; place++) {
+  for (int place = 0; place < PLACE_INPUTS + task->input_count; place++)
     spans[place] = load(task, place, piece, scratch);
+  run_formula(task->data, spans, piece->rows, piece->columns);
+}
+
+static void run_plain(const GeTask *task) {
+  const Bound *bound = task->state;
+  int rows = bound->walk.rank - 2;
+  Span spans[PLACES];
+  place_registers(task, spans, ge_task_scratch(task, 0));
+  spans[PLACE_OUT] = (Span){task->outputs[0]->data, bound->walk.strides[PLACE_OUT][rows], 1};
+  for (int i = 0; i < task->input_count; i++) {
+    spans[PLACE_INPUTS + i] =
+        (Span){task->inputs[i]->data, bound->walk.strides[PLACE_INPUTS + i][rows], 1};
   }
-  const Constant *constants = (const Constant *)formula->constants->data;
-#define SPAN(place) ((place) < 0 ? &constants[~(place)].span : &spans[place])
-  for (guint i = 0; i < formula->instructions->len; i++) {
-    const Instruction *step = &g_array_index(formula->instructions, Instruction, i);
-    step->function(&spans[step->out], SPAN(step->in[0]), SPAN(step->in[1]), SPAN(step->in[2]),
-                   piece->rows, piece->columns);
-  }
+  run_formula(task->data, spans, bound->pieces.rows, bound->pieces.columns);
 }
 
 /* The pieces across some rows. If there are several, each has one row. */
@@ -195,10 +219,7 @@ static void run_pieces(const void *data, int64_t first, int64_t end, int worker)
   const Bound *bound = task->state;
   float *scratch = ge_task_scratch(task, worker);
   Span spans[PLACES];
-  for (int i = 0; i < formula->registers; i++) {
-    spans[PLACE_REGISTERS + i] =
-        (Span){scratch + bound->registers + i * bound->pieces.rows * bound->pitch, bound->pitch, 1};
-  }
+  place_registers(task, spans, scratch);
   for (int64_t index = first; index < end; index++) {
     if (formula->reduces) {
       reduce_rows(task, index, spans, scratch);
@@ -214,6 +235,10 @@ static void run_pieces(const void *data, int64_t first, int64_t end, int worker)
 static bool run(const GeTask *task, G_GNUC_UNUSED GError **error) {
   const Formula *formula = task->data;
   const Bound *bound = task->state;
+  if (bound->is_plain) {
+    run_plain(task);
+    return true;
+  }
   int64_t row_pieces = walk_count(&bound->walk, bound->walk.rank - 2) * bound->pieces.down;
   run_ranges(task->workers, formula->reduces ? row_pieces : bound->pieces.count, bound->cycles,
              run_pieces, task);
