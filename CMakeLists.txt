@@ -50,6 +50,7 @@ add_subdirectory(dsl)
 add_subdirectory(passes)
 add_subdirectory(engines)
 add_subdirectory(fakes)
+add_subdirectory(bench)
 add_subdirectory(cli)
 add_subdirectory(examples)
 
