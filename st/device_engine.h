@@ -1,100 +1,43 @@
-// An engine with its own memory, which runs the reference engine's kernels. Its addresses are not
-// valid on the host, so whatever touches them directly crashes.
+// The built-in engines, and a faked device with its own memory.
 #pragma once
 
-#include <atomic>
+#include <ge/testing.h>
 
 #include "support.h"
 
 class Device {
  public:
   // The engine is called "device". It refuses Neg, so that a graph can need two memories.
-  explicit Device(bool own_stream = false) : engine_(*ge_env_find_engine(env(), "reference")) {
-    static const GeMemory memory = {allocate, release, copy};
-    reference = ge_env_find_engine(env(), "reference");
+  explicit Device(bool own_stream = false) {
+    g_autoptr(GeEnv) built_in = ge_env_new_default();
+    static const GeEngine *const reference = ge_env_evaluator(built_in);
+    engine_ = *reference;
     engine_.name = "device";
-    engine_.memory = &memory;
     engine_.own_stream = own_stream;
-    engine_.refuse = refuse;
-    engine_.compile = compile;
-    EXPECT_TRUE(ge_env_add_engine(env(), &engine_, nullptr));
+    engine_.refuse = [](void *state, const GeNode *node) {
+      return ge_node_op(node) == &ge_op_Neg ? "it cannot negate" : reference->refuse(state, node);
+    };
+    EXPECT_TRUE(ge_env_add_engine(env_, ge_env_find_engine(built_in, "cpu"), nullptr));
+    env_.install(FakeEngine(engine_).own_memory());
   }
   Device(const Device &) = delete;
   Device &operator=(const Device &) = delete;
   ~Device() {
-    EXPECT_EQ(live_allocations, 0);
+    EXPECT_EQ(env_.bytes_in_use(), 0U);
   }
 
-  GeEnv *env() const {
-    return env_.get();
+  FakeEnv &env() {
+    return env_;
   }
 
-  static inline std::atomic<size_t> bytes_in, bytes_out;
-  static inline std::atomic<bool> copies_fail;
+  size_t bytes_copied(GeFakeCallKind kind) const {
+    g_autoptr(GArray) calls = ge_fake_env_calls(env_.get(), kind);
+    size_t bytes = 0;
+    for (guint i = 0; i < calls->len; i++) bytes += g_array_index(calls, GeFakeCall, i).bytes;
+    return bytes;
+  }
 
  private:
-  static constexpr uintptr_t kTag = uintptr_t{1} << 55;
-
-  static void *on_host(const void *address, bool is_there = false) {
-    uintptr_t bits = reinterpret_cast<uintptr_t>(address);
-    EXPECT_EQ(!(bits & kTag), is_there) << "an address is in the wrong memory";
-    return reinterpret_cast<void *>(bits & ~kTag);
-  }
-
-  static void *allocate(void *, size_t bytes, GError **) {
-    live_allocations++;
-    return reinterpret_cast<void *>(reinterpret_cast<uintptr_t>(g_malloc(bytes)) | kTag);
-  }
-
-  static void release(void *, void *memory) {
-    live_allocations--;
-    g_free(on_host(memory));
-  }
-
-  static bool copy(void *, void *to, bool to_host, const void *from, bool from_host, size_t bytes,
-                   GError **error) {
-    if (copies_fail) return ge_fail(error, GE_ERROR_RUN, "the bus is down");
-    if (from_host) bytes_in += bytes;
-    if (to_host) bytes_out += bytes;
-    memcpy(on_host(to, to_host), on_host(from, from_host), bytes);
-    return true;
-  }
-
-  static const char *refuse(void *state, const GeNode *node) {
-    return ge_node_op(node) == &ge_op_Neg ? "it cannot negate" : reference->refuse(state, node);
-  }
-
-  static bool run(const GeTask *task, GError **error) {
-    std::vector<GeView> views(task->input_count + task->output_count);
-    std::vector<const GeView *> ports(views.size());
-    for (int i = 0; i < static_cast<int>(views.size()); i++) {
-      const GeView *view =
-          i < task->input_count ? task->inputs[i] : task->outputs[i - task->input_count];
-      if (!view) continue;
-      views[i] = *view;
-      if (ge_view_count(view)) views[i].data = on_host(view->data);
-      ports[i] = &views[i];
-    }
-    GeTask inner = *task;
-    inner.inputs = ports.data();
-    inner.outputs = ports.data() + task->input_count;
-    return static_cast<const GeKernel *>(task->data)->run(&inner, error);
-  }
-
-  // The reference engine's kernels have no data of their own.
-  static bool compile(void *state, const GeNode *const *nodes, int count, GeKernel *kernels,
-                      GError **error) {
-    if (!reference->compile(state, nodes, count, kernels, error)) return false;
-    for (GeKernel *kernel = kernels; kernel < kernels + count; kernel++) {
-      kernel->data = g_memdup2(kernel, sizeof *kernel);
-      kernel->free_data = g_free;
-      kernel->run = run;
-    }
-    return true;
-  }
-
-  static inline const GeEngine *reference;
-  static inline std::atomic<int> live_allocations;
-  std::shared_ptr<GeEnv> env_{ge_env_new_default(), ge_env_unref};
   GeEngine engine_;
+  FakeEnv env_;
 };

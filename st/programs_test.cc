@@ -2,6 +2,8 @@
 // GE_PROGRAMS=FIRST,COUNT chooses other seeds.
 #include "programs.h"
 
+#include <ge/testing.h>
+
 #include <set>
 
 #include "flow_support.h"
@@ -296,18 +298,18 @@ testing::AssertionResult runs_as_interpreted(const Session &session, uint32_t id
   return testing::AssertionSuccess();
 }
 
-std::vector<unsigned> seeds() {
+std::vector<unsigned> seeds(unsigned count = 2000) {
   const char *chosen = g_getenv("GE_PROGRAMS");
-  unsigned first = 0, count = 2000;
+  unsigned first = 0;
   EXPECT_TRUE(!chosen || sscanf(chosen, "%u,%u", &first, &count) == 2);
   std::vector<unsigned> seeds(count);
   std::iota(seeds.begin(), seeds.end(), first);
   return seeds;
 }
 
-void check_programs(bool as_v1, const Options &options) {
-  Session session(options);
-  for (unsigned seed : seeds()) {
+void check_programs(bool as_v1, const Options &options, GeEnv *env = nullptr) {
+  Session session(options, env);
+  for (unsigned seed : seeds(env ? 200 : 2000)) {
     Generator generator(seed);
     Program program = generator.program();
     std::shared_ptr<GraphWriter> writer = translate(program, as_v1, generator);
@@ -331,6 +333,15 @@ TEST_P(Programs, RunAsBlocks) {
 
 TEST_P(Programs, RunAsV1Graphs) {
   check_programs(true, GetParam());
+}
+
+TEST(ProgramsOnFakes, RunOnTwoDevicesWithStreamsOfTheirOwn) {
+  FakeEnv env;
+  env.install_default().install(
+      FakeEngine("npu").claims("Add,Less,Concat").own_memory().own_stream());
+  env.set_seed(1);
+  check_programs(false, {}, env);
+  check_programs(true, {"disable_passes=all"}, env);
 }
 
 // Adds a control edge, or moves a data edge, between two nodes that are near each other.

@@ -258,6 +258,7 @@ TEST(Labels, NeverChangeAResult) {
     SCOPED_TRACE(seed);
     label_at_random(g, seed);
     Device device(seed & 1);
+    device.env().set_seed(seed);
     const Options ways[] = {{"engines=cpu,reference"}, kPlain, {"engines=device,cpu,reference"}};
     Tensors got = three_steps_of(g, Session(ways[seed % 3], device.env()), seed & 2);
     for (size_t i = 0; i < want.size(); i++) EXPECT_TRUE(near(got.at(i), want[i], 1e-4)) << i;

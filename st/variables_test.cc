@@ -342,7 +342,7 @@ class VariablesOnADevice : public testing::Test {
     on_device = session.add(g, {"engines=device"});
     on_host = session.add(g, {"engines=cpu"});
     session.set("v", filled(1));
-    Device::bytes_in = Device::bytes_out = 0;
+    device.env().clear_calls();
   }
 
   static Tensor filled(double number) {
@@ -356,25 +356,25 @@ class VariablesOnADevice : public testing::Test {
 
 TEST_F(VariablesOnADevice, MoveOnlyWhenAGraphNeedsThemElsewhere) {
   for (int i = 0; i < 3; i++) session.run(on_device);
-  EXPECT_EQ(Device::bytes_in, kBytes);
-  EXPECT_EQ(Device::bytes_out, 0);
+  EXPECT_EQ(device.bytes_copied(GE_CALL_UPLOAD), kBytes);
+  EXPECT_EQ(device.bytes_copied(GE_CALL_DOWNLOAD), 0);
   for (int i = 0; i < 2; i++) session.run(on_host);
-  EXPECT_EQ(Device::bytes_out, kBytes);
+  EXPECT_EQ(device.bytes_copied(GE_CALL_DOWNLOAD), kBytes);
   session.run(on_device);
-  EXPECT_EQ(Device::bytes_in, 2 * kBytes);
+  EXPECT_EQ(device.bytes_copied(GE_CALL_UPLOAD), 2 * kBytes);
   EXPECT_TRUE(near(session.variable("v"), filled(64)));
   session.set("v", filled(3));
   session.run(on_device);
-  EXPECT_EQ(Device::bytes_in, 3 * kBytes);
+  EXPECT_EQ(device.bytes_copied(GE_CALL_UPLOAD), 3 * kBytes);
   EXPECT_TRUE(near(session.variable("v"), filled(6)));
 }
 
 TEST_F(VariablesOnADevice, SurviveAMoveThatFails) {
   session.run(on_device);
-  Device::copies_fail = true;
+  device.env().fail({1, true, GE_CALL_UPLOAD | GE_CALL_DOWNLOAD});
   EXPECT_TRUE(failed_with(session.try_run(on_host), GE_ERROR_RUN, "variable 'v'"));
-  EXPECT_TRUE(failed_with(session.try_variable("v"), GE_ERROR_RUN, "the bus is down"));
-  Device::copies_fail = false;
+  EXPECT_TRUE(failed_with(session.try_variable("v"), GE_ERROR_RUN, "injected fault"));
+  device.env().fail({});
   session.run(on_host);
   EXPECT_TRUE(near(session.variable("v"), filled(4)));
 }
