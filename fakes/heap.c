@@ -113,7 +113,7 @@ char *heap_contents(Heap *heap, const GeEngine *owner, const void *address, size
                     GError **error) {
   Allocation found = find(heap, address);
   size_t offset = (uintptr_t)address - (uintptr_t)found.decoy;
-  if (found.owner != owner) {
+  if (!found.owner || found.owner != owner) {
     ge_fail(error, GE_ERROR_RUN, "is in the memory of %s, not of %s: a copy is missing",
             found.owner ? found.owner->name : "the host", owner->name);
     return NULL;

@@ -161,7 +161,9 @@ class Trainer {
  public:
   static constexpr int kSteps = 3;
 
-  Trainer(GeEnv *env, const Options &options) : session_(options, env) {}
+  // With -1 rows, each batch is longer than the last.
+  Trainer(GeEnv *env, const Options &options, int rows = -1)
+      : session_(options, env), rows_(rows) {}
 
   // From the same start each time. Gives the last output, the reports, the weights and the bias.
   Outcome train() {
@@ -194,15 +196,37 @@ class Trainer {
   void refill() {
     drain(in_);
     drain(out_);
-    for (int i = 0; i < kSteps; i++) push(in_, {random_tensor({2 + i, 3}, 10 + i)});
+    for (int i = 0; i < kSteps; i++)
+      push(in_, {random_tensor({rows_ < 0 ? 2 + i : rows_, 3}, 10 + i)});
   }
 
   Session session_;
-  GeQueue *in_ = session_.add_queue("in", {{GE_FLOAT32, 2, {-1, 3}}});
+  int rows_;
+  GeQueue *in_ = session_.add_queue("in", {{GE_FLOAT32, 2, {rows_, 3}}});
   GeQueue *out_ = session_.add_queue("out", {{GE_FLOAT32, 2, {1, 1}}});
   uint32_t id_ = 0, attempts_ = 0;
   bool added_ = false;
 };
+
+TEST_F(Sabotage, NoRemovedWaitChangesTrainingUnreported) {
+  Outcome want = Trainer(nullptr, kPlain, 2).train();
+  std::set<std::string> races;
+  op = &ge_op_Recv;
+  for (victim = 0; victim == 0 || victim < candidates; victim++) {
+    Trainer trainer(env, {}, 2);
+    for (uint32_t seed = 1; seed <= 10; seed++) {
+      env.set_seed(seed);
+      Outcome got = trainer.train();
+      EXPECT_TRUE(!got.code || got.code == GE_ERROR_STREAMS) << got.message;
+      for (size_t i = 0; !got.code && i < want.outputs.size(); i++)
+        EXPECT_TRUE(near(got.outputs[i], want.outputs[i], 0)) << victim << ", seed " << seed;
+      for (const char *kind : {"race: it reads", "race: it writes"}) {
+        if (contains(got.message, kind)) races.insert(kind);
+      }
+    }
+  }
+  EXPECT_EQ(races.size(), 2U);
+}
 
 enum Hardware { kOneDevice, kDeviceAndHost, kTwoDevices };
 

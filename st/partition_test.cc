@@ -96,6 +96,7 @@ class Partition : public testing::TestWithParam<std::tuple<bool, Delegate>> {
       by_subgraph[ge_node_subgraph(compiled(i))].insert(static_cast<int>(i));
     }
     std::vector<IndexSet> subgraphs;
+    subgraphs.reserve(by_subgraph.size());
     for (const auto &[number, members] : by_subgraph) subgraphs.push_back(members);
     return subgraphs;
   }
