@@ -156,26 +156,30 @@ static GeValue *inline_condition(const GeTfFunction *condition, const GeTfCall *
                       g_array_index(condition->result_types, int64_t, 0));
 }
 
-/* Fills the block: the body, and then the condition of the next trip. `ports` gives each of
- * TensorFlow's loop variables its place among the carried values, or -1. */
+/* Where one of TensorFlow's loop variables lies among the carried values, or -1. */
+static int carried_place(const GeTfImport *import, guint variable) {
+  const GeValue *output = import->outputs->pdata[variable];
+  return ge_value_node(output) == import->node ? ge_value_port(output) : -1;
+}
+
+/* The body, and then the condition of the next trip. `values` starts as the loop's inputs. */
 static void fill_loop(const GeTfImport *import, const GeTfFunction *condition,
-                      const GeTfFunction *body, const GPtrArray *initial, const int *ports) {
+                      const GeTfFunction *body, GPtrArray *values) {
   GeBlock *block = ge_node_block(import->node, "body");
   ge_tf_add_step(import, block, &ge_op_Data); /* the trip */
-  g_autoptr(GPtrArray) values = g_ptr_array_copy((GPtrArray *)initial, NULL, NULL);
   for (guint i = 0; i < values->len; i++) {
-    if (ports[i] >= 0)
-      values->pdata[i] = ge_node_output(ge_tf_add_step(import, block, &ge_op_Data), 0);
+    if (carried_place(import, i) < 0) continue;
+    values->pdata[i] = ge_node_output(ge_tf_add_step(import, block, &ge_op_Data), 0);
   }
   GeNode *outputs = ge_tf_add_step(import, block, &ge_op_NetOutput);
   GeNode *between = ge_tf_add_step(import, block, &ge_op_NoOp);
   g_autoptr(GPtrArray) results = g_ptr_array_new();
-  ge_tf_inline(import->scope->model, body, &(GeTfCall){import, block, values, .end = between},
-               results);
+  GeTfCall trip = {import, block, values, .end = between};
+  ge_tf_inline(import->scope->model, body, &trip, results);
   for (guint i = 0; i < results->len; i++) {
-    if (ports[i] < 0) continue;
+    if (carried_place(import, i) < 0) continue;
     values->pdata[i] = results->pdata[i];
-    ge_node_set_input(outputs, 1 + ports[i], results->pdata[i]);
+    ge_node_set_input(outputs, 1 + carried_place(import, i), results->pdata[i]);
   }
   GeTfCall test = {import, block, values, .end = outputs, .after_effects = between};
   ge_node_set_input(outputs, 0, inline_condition(condition, &test));
@@ -197,19 +201,18 @@ void ge_tf_convert_while(GeTfImport *import) {
   ge_node_set_op(loop, &ge_op_While);
   ge_node_set_input(loop, GE_WHILE_GO, inline_condition(condition, &first_test));
 
-  g_autofree int *ports = g_new(int, count);
   import->outputs = g_ptr_array_new();
   for (guint i = 0; i < count; i++) {
-    ports[i] = is_invariant(body, i) ? -1 : ge_node_output_count(loop);
-    if (ports[i] < 0) {
+    if (is_invariant(body, i)) {
       g_ptr_array_add(import->outputs, pass_on(import, initial->pdata[i], loop));
       continue;
     }
-    ge_node_set_input(loop, GE_WHILE_CARRIED + ports[i], initial->pdata[i]);
-    ge_node_grow_outputs(loop, ports[i] + 1);
-    g_ptr_array_add(import->outputs, ge_node_output(loop, ports[i]));
+    int place = ge_node_output_count(loop);
+    ge_node_set_input(loop, GE_WHILE_CARRIED + place, initial->pdata[i]);
+    ge_node_grow_outputs(loop, place + 1);
+    g_ptr_array_add(import->outputs, ge_node_output(loop, place));
   }
-  fill_loop(import, condition, body, initial, ports);
+  fill_loop(import, condition, body, initial);
 }
 
 /* The constant strings among the data that it would print. */
