@@ -18,6 +18,7 @@ static const struct {
 };
 
 static const GeKernel *find_kernel(const GeOp *op) {
+  if (op->kernel) return op->kernel;
   if (op->function != GE_FUNCTION_NONE) return &reference_elementwise;
   for (size_t i = 0; i < G_N_ELEMENTS(kernel_table); i++) {
     if (kernel_table[i].op == op) return kernel_table[i].kernel;
@@ -27,12 +28,13 @@ static const GeKernel *find_kernel(const GeOp *op) {
 
 static const char *refuse(G_GNUC_UNUSED void *state, const GeNode *node) {
   const GeOp *op = ge_node_op(node);
-  if (op->decompose) return "it runs only primitives";
+  if (op->decompose && !op->kernel) return "it runs only primitives";
   return find_kernel(op) ? NULL : "it has no kernel for this op";
 }
 
 static void lay_out(G_GNUC_UNUSED void *state, const GeNode *node, GePortLayout *inputs,
                     GePortLayout *outputs) {
+  if (ge_node_op(node)->kernel) return;
   for (int port = 0; port < ge_node_input_count(node); port++) {
     inputs[port].demand = GE_DEMAND_NOTHING;
   }
@@ -48,8 +50,9 @@ static bool compile(void *state, const GeNode *const *nodes, int count, GeKernel
       return ge_node_blame(nodes[i], error);
     }
     kernels[i] = *find_kernel(ge_node_op(nodes[i]));
-    kernels[i].reads_unaligned = true;
-    if (ge_node_op(nodes[i]) == &ge_op_Random) kernels[i].data = random_sequence_new(nodes[i]);
+    kernels[i].reads_unaligned |= !ge_node_op(nodes[i])->kernel;
+    kernels[i].free_data = NULL; /* an op's kernel keeps its data */
+    if (ge_node_op(nodes[i]) == &ge_op_Random) random_start_sequence(nodes[i], &kernels[i]);
   }
   return true;
 }

@@ -63,9 +63,9 @@ static bool run_random(const GeTask *task, G_GNUC_UNUSED GError **error) {
   return true;
 }
 
-const GeKernel reference_random = {.run = run_random, .free_data = g_free};
+const GeKernel reference_random = {.run = run_random};
 
-void *random_sequence_new(const GeNode *node) {
+void random_start_sequence(const GeNode *node, GeKernel *kernel) {
   const char *distribution = ge_node_attr(node, "distribution")->s;
   Sequence *sequence = g_new(Sequence, 1);
   sequence->key = ge_node_attr(node, "seed")->i;
@@ -73,5 +73,6 @@ void *random_sequence_new(const GeNode *node) {
   sequence->normal = !g_str_equal(distribution, "uniform");
   sequence->truncated = g_str_equal(distribution, "truncated");
   atomic_init(&sequence->next_counter, 0);
-  return sequence;
+  kernel->data = sequence;
+  kernel->free_data = g_free;
 }
