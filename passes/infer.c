@@ -132,10 +132,19 @@ static bool infer_inside(GeNode *node, GePassContext *context, GError **error) {
   return true;
 }
 
+/* Those take their types from the other branch. */
+static bool has_dead_results(const GeBlock *branch) {
+  const GeNode *results = ge_block_net_output(branch);
+  for (int i = 0; results && i < ge_node_input_count(results); i++) {
+    if (ge_node_info(ge_value_node(ge_node_input(results, i)), GE_INFO_DEAD)) return true;
+  }
+  return false;
+}
+
 static bool infer_block(GeBlock *block, GePassContext *context, GError **error) {
   GE_FOR_EACH_NODE(node, block) {
     GeBlock *taken = taken_branch(node);
-    if (taken) { /* the other one need not even have fitting ranks */
+    if (taken && !has_dead_results(taken)) { /* the other one need not even have fitting ranks */
       if (!infer_block(taken, context, error)) return false;
       inline_branch(node, taken);
       continue;

@@ -224,6 +224,21 @@ TEST_P(V1, ALaterCondReadsInsideAnEarlierOne) {
   EXPECT_EQ(run(2, false), Numbers{3});
 }
 
+// The inner predicate is a constant in the first If, but an output of that in the second.
+TEST_P(V1, AValueThatIsNeverComputedKeepsItsType) {
+  GeValue *outer = side_of(x, p, true),
+          *never = after(apply(ge_op_Identity, {outer}), constant(truth(true)));
+  never = apply(ge_op_Not, {never});
+  GeValue *inside =
+      apply(ge_op_Cast, {side_of(outer, never, true)}, {ge_attr_dtype("to", GE_FLOAT32)});
+  GeValue *between = apply(ge_op_Merge, {plus(outer, 1), side_of(x, p, false)});
+  between = apply(ge_op_Cast, {between}, {ge_attr_dtype("to", GE_FLOAT32)});
+  GeValue *again = side_of(between, p, true);
+  results({apply(ge_op_Merge, {inside, side_of(again, never, false), side_of(between, p, false)})});
+  EXPECT_EQ(run(2, true), Numbers{3});
+  EXPECT_EQ(run(2, false), Numbers{2});
+}
+
 TEST_P(V1, ANodeIsDeadIfAnyInputIs) {
   GeValue *v = variable("v", 0);
   apply(ge_op_AssignAdd, {v, apply(ge_op_Add, {side_of(x, p, true), side_of(x, q, false)})});
