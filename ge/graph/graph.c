@@ -32,6 +32,7 @@ void ge_graph_free(GeGraph *graph) {
   g_hash_table_unref(graph->suffixes);
   sizes_free(graph->sizes);
   arena_clear(&graph->arena);
+  g_clear_pointer(&graph->listing, g_ptr_array_unref);
   g_free(graph->mistake);
   g_free(graph);
 }
@@ -87,6 +88,7 @@ static void collect(const GeBlock *block, bool into_fused, GPtrArray *nodes) {
 }
 
 GPtrArray *ge_graph_nodes(const GeGraph *graph, bool into_fused) {
+  if (graph->listing && !into_fused) return g_ptr_array_copy(graph->listing, NULL, NULL);
   GPtrArray *nodes = g_ptr_array_sized_new((guint)ge_graph_node_count(graph));
   collect(&graph->root, into_fused, nodes);
   return nodes;
@@ -118,8 +120,20 @@ bool ge_graph_check_edits(const GeGraph *graph, GError **error) {
 }
 
 char *node_blame_text(const GeNode *node) {
-  return g_strdup_printf("%s%snode '%s' (%s): ", node->place ? node->place : "",
-                         node->place ? ": " : "", node->name, node->op ? node->op->name : "no op");
+  const int shown = 8;
+  GString *text = g_string_new(node->place);
+  g_string_append_printf(text, "%snode '%s' (%s", node->place ? ": " : "", node->name,
+                         node->op ? node->op->name : "no op");
+  const GeAttr *fused = ge_node_info(node, GE_INFO_FUSED_NAMES);
+  for (int i = 0; fused && fused->kind == GE_ATTR_STRINGS && i < MIN(fused->count, shown + 1);
+       i++) {
+    g_string_append_printf(text,
+                           !i          ? ", from '%s'"
+                           : i < shown ? ", '%s'"
+                                       : ", ...",
+                           fused->strings[i]);
+  }
+  return g_string_free(g_string_append(text, "): "), FALSE);
 }
 
 bool ge_node_blame(const GeNode *node, GError **error) {

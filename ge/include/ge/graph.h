@@ -183,6 +183,8 @@ const GeAttr *ge_node_attr(const GeNode *node, const char *name);
 
 /* The names of the user's nodes that a rewritten node stands for, as GE_ATTR_STRINGS. */
 #define GE_INFO_FUSED_NAMES "fused_names"
+/* Sets that from these nodes' own, keeping the first 64. Errors about the node then name them. */
+void ge_node_set_fused_names(GeNode *node, const GeNode *const *parts, int count);
 
 /* The label of the stream that a node runs on, as GE_ATTR_STRING. */
 #define GE_INFO_STREAM "stream"
@@ -236,7 +238,8 @@ const char *ge_value_name_at(const GeValue *value, int index);
 /* Its first name, else "node" or "node:port". */
 const char *ge_value_name(const GeValue *value);
 
-/* The rank is unknown until shapes are inferred. */
+/* The rank is unknown until shapes are inferred. A type that is set before then is a declaration,
+ * where -1 is any size: if the inferred one differs, that wins, with a warning. */
 const GeType *ge_value_type(const GeValue *value);
 void ge_value_set_type(GeValue *value, const GeType *type);
 const GeStorage *ge_value_storage(const GeValue *value);
