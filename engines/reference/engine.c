@@ -51,8 +51,8 @@ static bool compile(void *state, const GeNode *const *nodes, int count, GeKernel
     }
     kernels[i] = *find_kernel(ge_node_op(nodes[i]));
     kernels[i].reads_unaligned |= !ge_node_op(nodes[i])->kernel;
-    if (ge_node_op(nodes[i])->kernel) kernels[i].free_data = NULL; /* the op keeps its data */
-    if (ge_node_op(nodes[i]) == &ge_op_Random) kernels[i].data = random_sequence_new(nodes[i]);
+    kernels[i].free_data = NULL; /* an op's kernel keeps its data */
+    if (ge_node_op(nodes[i]) == &ge_op_Random) random_start_sequence(nodes[i], &kernels[i]);
   }
   return true;
 }

@@ -14,8 +14,8 @@ extern const GeKernel reference_matmul;
 extern const GeKernel reference_conv, reference_pool;
 extern const GeKernel reference_random;
 
-/* The data of a Random's kernel, which lasts from run to run. */
-void *random_sequence_new(const GeNode *node);
+/* Gives a Random's kernel its data, which lasts from run to run. */
+void random_start_sequence(const GeNode *node, GeKernel *kernel);
 
 /* One row of GE_FUNCTIONS in one domain. */
 typedef Number (*Formula)(Number a, Number b, Number c);
