@@ -259,6 +259,17 @@ TEST(Epilogues, OfAConv) {
   EXPECT_HAS(FUSED(kImage, OP(Mul, {conv(net, x), net.weights({4})})), "Conv Mul");
 }
 
+TEST(Epilogues, OfAConvWhoseChannelsAreThenPutLast) {
+  auto conv = [](Net &net, GeValue *x) {
+    return OP(Transpose, {OP(Conv, {x, net.weights({4, 4, 1, 1})})}, {{"perm", Dims{0, 2, 3, 1}}});
+  };
+  EXPECT_EQ(FUSED(kImage, OP(Relu, {OP(Add, {net.weights({4}), conv(net, x)})})),
+            "Copy FusedConv Transpose");
+  EXPECT_HAS(FUSED(kImage, OP(Mul, {conv(net, x), net.weights({4, 1})})), "Mul");
+  EXPECT_HAS(FUSED(kImage, OP(Add, {conv(net, x), net.weights({2, 1, 1, 1, 4})})), "Add");
+  EXPECT_HAS(FUSED(kImage, OP(Relu, {fetched(net, conv(net, x))})), "Relu");
+}
+
 TEST(Fusions, KeepBroadcastsThatOnlyTheRunDecides) {
   Net net;
   GeSize a = net.symbol({3, 1, 3, 1}), b = net.symbol({3, 3, 1, 0});

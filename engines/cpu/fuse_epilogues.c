@@ -106,6 +106,37 @@ static GeValue *fold_activation(const GeMatch *match, GeBuilder *builder) {
   return emit_fused(match, builder, operands, attrs);
 }
 
+/* A channels-last network transposes each convolution's result. Moving that view past the next op
+ * lets the op be folded. */
+static GeValue *transpose_afterwards(const GeMatch *match, GeBuilder *builder) {
+  const GeNode *view = ge_match_node(match, "view"), *node = ge_match_node(match, "y");
+  const GeAttr *order = ge_node_attr(view, "perm");
+  GeValue *operand = ge_match_value(match, "operand");
+  Operands operands;
+  if (!is_conv(ge_match_node(match, "p")) || !open_operands(match, &operands) || !order->count ||
+      ge_match_rank(match, "operand") > order->count) {
+    return NULL;
+  }
+  if (operand) {
+    const GeType *type = ge_value_type(operand);
+    GeSize dims[GE_MAX_RANK];
+    int64_t back[GE_MAX_RANK];
+    for (int axis = 0, added = order->count - type->rank; axis < order->count; axis++) {
+      dims[axis] = axis < added ? 1 : type->dims[axis - added];
+      back[(order->ints[axis] + order->count) % order->count] = axis;
+    }
+    operand = ge_emit_reshape(builder, operand, dims, order->count);
+    operand =
+        GE_EMIT(builder, Transpose, GE_INPUTS(operand), ge_attr_ints("perm", back, order->count));
+  }
+  GeValue *result = ge_emit(builder, ge_node_op(node), node,
+                            GE_INPUTS(ge_match_value(match, "p"), operand), NULL);
+  return ge_emit(builder, &ge_op_Transpose, view, GE_INPUTS(result), NULL);
+}
+
+#define ACTIVATIONS                                                                          \
+  (Relu, Clamp, Sigmoid, Tanh, Silu, Gelu, GeluTanh, LeakyRelu, Elu, HardSigmoid, HardSwish, \
+   Softplus)
 #define PRODUCT                                                                            \
   NODE("p", ANY_OF((Conv, FusedConv, MatMul, Dense), INPUTS("x", "w", "bias", "residual"), \
                    HANDLES("*")))
@@ -126,15 +157,30 @@ static DEF_RULE(fuse_addend) {
 
 static DEF_RULE(fuse_activation) {
   MATCH {
-    CHAIN(PRODUCT->NODE("y", ANY_OF((Relu, Clamp, Sigmoid, Tanh, Silu, Gelu, GeluTanh, LeakyRelu,
-                                     Elu, HardSigmoid, HardSwish, Softplus),
-                                    HANDLES("alpha", "beta"))));
+    CHAIN(PRODUCT->NODE("y", ANY_OF(ACTIVATIONS, HANDLES("alpha", "beta"))));
   }
   REPLACE_BY(fold_activation);
+}
+
+static DEF_RULE(pass_transpose_by_operand) {
+  MATCH {
+    CHAIN(PRODUCT->NODE("view", OP_CFG(Transpose, HANDLES("perm")))
+              ->NODE("y", ANY_OF((Add, Mul), INPUTS("operand"))));
+  }
+  REPLACE_BY(transpose_afterwards);
+}
+
+static DEF_RULE(pass_transpose_by_activation) {
+  MATCH {
+    CHAIN(PRODUCT->NODE("view", OP_CFG(Transpose, HANDLES("perm")))
+              ->NODE("y", ANY_OF(ACTIVATIONS, HANDLES("alpha", "beta"))));
+  }
+  REPLACE_BY(transpose_afterwards);
 }
 
 const GePass epilogue_fusion = {
     .name = "cpu-epilogues",
     .summary = "Fold scales, biases, residuals and activations into products",
-    .rules = (const GeRuleFunc[]){fuse_scale, fuse_addend, fuse_activation, NULL},
+    .rules = (const GeRuleFunc[]){fuse_scale, fuse_addend, fuse_activation,
+                                  pass_transpose_by_operand, pass_transpose_by_activation, NULL},
 };
