@@ -4,7 +4,7 @@
  * every fault. Only then is the block rebuilt, which cannot fail. */
 #pragma once
 
-#include "passes.h"
+#include "edit.h"
 
 typedef struct Step Step;
 typedef struct Frame Frame;

@@ -90,6 +90,7 @@ static bool can_be_anywhere(const Step *step) {
 
 static bool inherit_frame(Raiser *raiser, Step *step, GError **error) {
   const Step *witness = NULL;
+  step->frame = can_be_anywhere(step) ? &raiser->anywhere : &raiser->root;
   FOR_EACH_PREDECESSOR(earlier, step) {
     if (earlier->kind == STEP_NEXT) continue;
     Frame *frame = step->kind == STEP_LOOP ? earlier->frame : frame_after(earlier);
@@ -103,7 +104,6 @@ static bool inherit_frame(Raiser *raiser, Step *step, GError **error) {
     witness = earlier;
     step->frame = frame;
   }
-  if (!witness) step->frame = can_be_anywhere(step) ? &raiser->anywhere : &raiser->root;
   bool needs_loop = step->kind == STEP_EXIT || step->kind == STEP_LOOP_COND;
   return !needs_loop || step->frame->name || refuse(step, error, "it is outside every frame");
 }

@@ -74,8 +74,8 @@ static void collect_reads(Raiser *raiser, GeNode *reader, GArray *reads) {
     Read read = {port_of(raiser, value), reader, i};
     if (read.from) g_array_append_val(reads, read);
   }
-  for (const char *const *name = ge_node_op(reader)->blocks; name && *name; name++) {
-    GE_FOR_EACH_NODE(inner, ge_node_block(reader, *name)) collect_reads(raiser, inner, reads);
+  for (int i = 0; control_block(reader, i); i++) {
+    GE_FOR_EACH_NODE(inner, control_block(reader, i)) collect_reads(raiser, inner, reads);
   }
 }
 

@@ -65,8 +65,8 @@ static GePassResult raise_within(GeBlock *block, GError **error) {
   bool has_v1_ops = false;
   GE_FOR_EACH_NODE(node, block) {
     has_v1_ops |= is_v1_op(ge_node_op(node));
-    for (const char *const *name = ge_node_op(node)->blocks; name && *name; name++) {
-      GePassResult inner = raise_within(ge_node_block(node, *name), error);
+    for (int i = 0; control_block(node, i); i++) {
+      GePassResult inner = raise_within(control_block(node, i), error);
       if (inner == GE_PASS_FAILED) return inner;
       if (inner == GE_PASS_CHANGED) result = inner;
     }
