@@ -14,6 +14,7 @@ static const struct {
     {&ge_op_ArgMax, &reference_arg},        {&ge_op_ArgMin, &reference_arg},
     {&ge_op_MatMul, &reference_matmul},     {&ge_op_Conv, &reference_conv},
     {&ge_op_MaxPool, &reference_pool},      {&ge_op_AveragePool, &reference_pool},
+    {&ge_op_Random, &reference_random},
 };
 
 static const GeKernel *find_kernel(const GeOp *op) {
@@ -51,6 +52,7 @@ static bool compile(void *state, const GeNode *const *nodes, int count, GeKernel
     kernels[i] = *find_kernel(ge_node_op(nodes[i]));
     kernels[i].reads_unaligned |= !ge_node_op(nodes[i])->kernel;
     kernels[i].free_data = NULL; /* an op's kernel keeps its data */
+    if (ge_node_op(nodes[i]) == &ge_op_Random) random_start_sequence(nodes[i], &kernels[i]);
   }
   return true;
 }
