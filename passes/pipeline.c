@@ -24,6 +24,7 @@ static GePassResult plan_memory(GeGraph *graph, G_GNUC_UNUSED GePassContext *con
 
 /* clang-format off */
 const GePass *const ge_pipeline[] = {
+  REQUIRED_PASS("raise-v1",       .run = raise_v1_control_flow, "Turn V1 control flow into If and While"),
   REQUIRED_PASS("lower-scan",     .run = lower_scans,           "Rewrite each Scan as a While"),
   REQUIRED_PASS("prune",          .run = remove_dead_nodes,     "Remove what no output or effect needs"),
   REQUIRED_PASS("global-step",    .run = count_global_steps,    "Count the steps of a graph that loops"),
@@ -40,6 +41,7 @@ const GePass *const ge_pipeline[] = {
   REQUIRED_PASS("place",          .run = place_nodes,           "Give each node an engine, or decompose it"),
   OPTIONAL_PASS("fold",           .run = fold_constants,        "Compute small constants"),
   OPTIONAL_PASS("hoist",          .run = hoist_invariants,      "Move out of loops what does not change"),
+  REQUIRED_PASS("limit",          .run = limit_subgraphs,       "Keep to engines' limits on subgraphs"),
   OPTIONAL_PASS("fuse",           .run = run_engine_fusions,    "Run each engine's fusions"),
   REQUIRED_PASS("layout",         .run = lay_out_values,        "Choose strides; insert copies and packing"),
   REQUIRED_PASS("partition",      .run = partition,             "Order the nodes into few subgraphs"),
