@@ -1,4 +1,5 @@
 #include <ge/tensor.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,6 +12,7 @@ struct GeTensor {
   void *data;
   GDestroyNotify release;
   void *owner;
+  atomic_int references; /* not GLib's counter, which ThreadSanitizer cannot see */
 };
 
 bool ge_type_same_shape(const GeType *a, const GeType *b) {
@@ -80,8 +82,8 @@ GeTensor *ge_tensor_wrap(const GeType *type, void *data, GDestroyNotify release,
     if (release) release(owner);
     return NULL;
   }
-  GeTensor *tensor = g_atomic_rc_box_new(GeTensor);
-  *tensor = (GeTensor){*type, ge_type_count(type), data ? data : tensor, release, owner};
+  GeTensor *tensor = g_new(GeTensor, 1);
+  *tensor = (GeTensor){*type, ge_type_count(type), data ? data : tensor, release, owner, 1};
   return tensor;
 }
 
@@ -99,16 +101,14 @@ GeTensor *ge_tensor_new_copy(const GeType *type, const void *data, GError **erro
 }
 
 GeTensor *ge_tensor_ref(GeTensor *tensor) {
-  return g_atomic_rc_box_acquire(tensor);
-}
-
-static void release_data(gpointer box) {
-  GeTensor *tensor = box;
-  if (tensor->release) tensor->release(tensor->owner);
+  if (tensor) tensor->references++;
+  return tensor;
 }
 
 void ge_tensor_unref(GeTensor *tensor) {
-  if (tensor) g_atomic_rc_box_release_full(tensor, release_data);
+  if (!tensor || --tensor->references > 0) return;
+  if (tensor->release) tensor->release(tensor->owner);
+  g_free(tensor);
 }
 
 const GeType *ge_tensor_type(const GeTensor *tensor) {
