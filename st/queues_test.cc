@@ -234,7 +234,7 @@ TEST_P(Queues, FreeingTheSessionStopsAnEndlessCallback) {
 
 TEST_P(Queues, ARunInTheBackgroundCallsBackWithItsOutputs) {
   std::future<Outcome> future = start(10);
-  EXPECT_NE(steps(10).code, 0) << "it is in progress";
+  EXPECT_TRUE(failed_with(session.try_run(looping, {}, run.get()), GE_ERROR_ARGUMENT, "progress"));
   feed(0, 10);
   EXPECT_EQ(numbers_of(future.get().outputs.at(0)), Numbers{9});
   ge_run_wait(run.get());
