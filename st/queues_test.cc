@@ -381,6 +381,30 @@ TEST_P(Queues, ACallbackMayFreeItsRun) {
   wait_until([&] { return called.load(); });
 }
 
+TEST_P(Queues, OneLoopingGraphFeedsAnother) {
+  GeType type = {GE_INT64, 0, {}};
+  ASSERT_TRUE(ge_session_add_queue(session.get(), "between", &type, 1, 2, nullptr));
+  session.set("made", integer(0));
+  session.set("sum", integer(0));
+  DEF_GRAPH(producer) {
+    CHAIN(NODE("one", OP_CFG(Const, DTYPE(GE_INT64), VALUES(1))));
+    CHAIN(NODE("made", OP_CFG(Variable))
+              ->NODE("next", OP_CFG(AssignAdd, INPUTS("one")))
+              ->NODE("put", OP_CFG(Enqueue, ATTR("queue", "between"))));
+  }
+  DEF_GRAPH(consumer) {
+    CHAIN(NODE("get", OP_CFG(IteratorGetNext, ATTR("queue", "between"))));
+    CHAIN(NODE("sum", OP_CFG(Variable))->NODE("add", OP_CFG(AssignAdd, INPUTS("get"))));
+  }
+  g_autoptr(GeRun) making =
+      ge_run_new(session.get(), session.add(producer, {"iterations_per_loop=100"}));
+  uint32_t adding = session.add(consumer, {"iterations_per_loop=100"});
+  ASSERT_TRUE(ge_run_start(making, nullptr, 0, nullptr, nullptr, nullptr));
+  EXPECT_EQ(numbers_of(session.run(adding)[0]), Numbers{5050});
+  ge_run_wait(making);
+  EXPECT_TRUE(near(session.variable(GE_VARIABLE_GLOBAL_STEP), integer(200), 0));
+}
+
 TEST_P(Queues, AnEndlessLoopCanBeStopped) {
   DEF_GRAPH(g) {
     BOOL_INPUT("go");

@@ -38,11 +38,8 @@ static bool find_state(Executor *executor, GError **error) {
     }
     executor->holds[i] =
         (Hold){variable, PLAN_AT(plan, buffers, Buffer, use->buffer)->space, use->written};
-    if (g_str_equal(variable->name, GE_VARIABLE_LOOP_LIMIT)) executor->limit = &executor->holds[i];
-    if (g_str_equal(variable->name, GE_VARIABLE_LOOP_COUNTER) && use->written)
-      executor->counter = &executor->holds[i];
   }
-  if (executor->limit && executor->counter) executor->limit->writes = true;
+  step_loop_init(&executor->loop, executor->holds, (int)plan->variables->len);
   for (guint i = 0; i < plan->queues->len; i++) {
     const char *name = *PLAN_AT(plan, queues, const char *, i);
     executor->queues[i] = queue_find(executor->store, name);
@@ -79,20 +76,13 @@ Executor *executor_new(const Plan *plan, const GePassContext *context, GError **
 
 void executor_free(Executor *executor) {
   places_free(executor);
+  step_loop_clear(&executor->loop);
   void *parts[] = {executor->functions, executor->arenas,  executor->growing, executor->starts,
                    executor->made,      executor->cursors, executor->ready,   executor->waiting,
                    executor->events,    executor->holds,   executor->queues};
   for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) g_free(parts[i]);
   g_array_unref(executor->taken);
   g_free(executor);
-}
-
-/* An earlier run may have stopped midway, or had another limit. */
-static void start_loop(const Executor *executor) {
-  if (!executor->run->iterations || !executor->limit || !executor->counter) return;
-  const Variable *limit = executor->limit->variable, *counter = executor->counter->variable;
-  ge_store_int(limit->type.dtype, limit->data, executor->run->iterations);
-  ge_store_int(counter->type.dtype, counter->data, 1);
 }
 
 static bool was_stopped(const GError *error) {
@@ -107,7 +97,10 @@ bool executor_run(Executor *executor, const Run *run, GError **error) {
       !variables_hold(executor->store, executor->holds, holds, run->control, error)) {
     return false;
   }
-  start_loop(executor);
+  if (!step_loop_start(&executor->loop, executor->store, run->iterations, run->control, error)) {
+    variables_release(executor->store, executor->holds, holds);
+    return false;
+  }
   GError *cause = NULL;
   FOR_EACH_OBSERVER(observer, executor->observers, before_run)
     (*observer)->before_run((*observer)->data, (int)executor->plan->streams->len);
@@ -117,6 +110,7 @@ bool executor_run(Executor *executor, const Run *run, GError **error) {
   }
   FOR_EACH_OBSERVER(observer, executor->observers, after_run)
     (*observer)->after_run((*observer)->data, &cause);
+  step_loop_publish(&executor->loop, executor->store, cause ? NULL : &cause);
   ran &= !cause;
   settle_batches(executor, !ran && !was_stopped(cause));
   variables_release(executor->store, executor->holds, holds);

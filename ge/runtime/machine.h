@@ -4,7 +4,7 @@
 #include "runtime/binding.h"
 #include "runtime/executor.h"
 #include "runtime/queue.h"
-#include "runtime/variables.h"
+#include "runtime/step_loop.h"
 
 enum { KEPT_BINDINGS = 8 };
 
@@ -61,8 +61,8 @@ struct Executor {
   int *waiting, waiting_count;
   int64_t *events; /* Sends that no Recv has taken */
 
-  Hold *holds;           /* by variable */
-  Hold *limit, *counter; /* those of the loop over steps, or NULL */
+  Hold *holds; /* by variable */
+  StepLoop loop;
   GeQueue **queues;
   uint64_t effects; /* counts assignments, and batches put in queues */
   GArray *taken;    /* of Taken, oldest first */

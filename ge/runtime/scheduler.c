@@ -163,10 +163,8 @@ static bool wait_for_others(Executor *executor, uint64_t version, GError **error
   for (int i = 0; i < executor->waiting_count; i++)
     hopeful |= executor->cursors[executor->waiting[i]].waiting == FLOW_WAIT_FOR_QUEUE;
   if (!hopeful) {
-    const GeNode *node =
-        executor->binding
-            ->tasks[executor->binding->active[executor->cursors[executor->waiting[0]].next]]
-            .node;
+    int step = executor->binding->active[executor->cursors[executor->waiting[0]].next];
+    const GeNode *node = executor->binding->tasks[step].node;
     ge_fail(error, GE_ERROR_STREAMS,
             "deadlock: it waits for event %" G_GINT64_FORMAT ", which no stream is left to send",
             ge_node_attr(node, "event")->i);
@@ -176,7 +174,7 @@ static bool wait_for_others(Executor *executor, uint64_t version, GError **error
     return ge_fail(error, GE_ERROR_STATE, "it needs a batch that is not in its queue yet");
   Store *store = executor->store;
   int holds = (int)executor->plan->variables->len;
-  bool fine = true;
+  bool fine = step_loop_publish(&executor->loop, store, error);
   store_lock(store);
   variables_set_waiting(executor->holds, holds, true);
   pthread_cond_broadcast(&store->changed); /* for those who want to look; no queue has changed */
