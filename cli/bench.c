@@ -4,6 +4,7 @@
 #include "command.h"
 #include "input_flags.h"
 #include "session_flags.h"
+#include "trace.h"
 
 enum { WARM_UP_DIVISOR = 5, MOST_TRACED_RUNS = 21 };
 
@@ -29,6 +30,7 @@ static bool bench(GeEnv *env, char **words, GError **error) {
   int runs = 0, top = 10;
   double seconds = 1;
   gboolean as_json = false;
+  g_autofree char *trace = NULL;
   g_autofree GOptionEntry *input_entries = input_flags_entries(&input_flags);
   g_autofree GOptionEntry *session_entries = session_flags_entries(&session_flags);
   const GOptionEntry own_entries[] = {
@@ -36,10 +38,12 @@ static bool bench(GeEnv *env, char **words, GError **error) {
       {"runs", 0, 0, G_OPTION_ARG_INT, &runs, "Time this many runs instead", "N"},
       {"top", 0, 0, G_OPTION_ARG_INT, &top, "List this many of the costliest nodes (10)", "N"},
       {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the report as JSON", NULL},
+      {"trace", 0, 0, G_OPTION_ARG_FILENAME, &trace, "Write a trace of one run, for Perfetto",
+       "FILE"},
       {NULL},
   };
   const GOptionEntry *flags[] = {input_entries, own_entries, session_entries, NULL};
-  g_auto(GStrv) operands = command_parse(&bench_command, words, flags, error);
+  g_auto(GStrv) operands = command_parse(&bench_command, env, words, flags, error);
   if (!operands) return false;
   if (runs < 0 || top < 0 || seconds < 0 || !isfinite(seconds)) {
     return usage_error(error, "--seconds, --runs and --top must be finite and 0 or more");
@@ -58,6 +62,7 @@ static bool bench(GeEnv *env, char **words, GError **error) {
       !profile_measure(&profile, model, MIN(report.warm.runs, MOST_TRACED_RUNS), error)) {
     return false;
   }
+  if (trace && !trace_save(model, trace, error)) return false;
   report.profile = &profile;
   report.shown_nodes = MIN(top, (int)profile.nodes->len);
   (as_json ? bench_report_print_json : bench_report_print)(&report);

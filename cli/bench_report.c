@@ -1,38 +1,11 @@
 #include "bench_report.h"
 
-#include <json.h>
 #include <stdio.h>
 
 #include "input_flags.h"
+#include "json_output.h"
+#include "node_text.h"
 #include "text.h"
-
-/* A fused chain may have thousands of ports. */
-enum { SHOWN_PORTS = 4 };
-
-static const char *engine_name(const GeNode *node) {
-  const GeEngine *engine = ge_node_engine(node);
-  return engine ? engine->name : "executor";
-}
-
-static char *port_types(const GeNode *node, int count, GeValue *(*port)(const GeNode *, int)) {
-  GString *text = g_string_new(NULL);
-  for (int i = 0; i < MIN(count, SHOWN_PORTS); i++) {
-    const GeValue *value = port(node, i);
-    if (!value) continue;
-    g_autofree char *type = ge_type_to_text(ge_value_type(value), ge_node_sizes(node));
-    g_string_append_printf(text, "%s%s", text->len ? ", " : "", type);
-  }
-  if (count > SHOWN_PORTS) g_string_append_printf(text, " and %d more", count - SHOWN_PORTS);
-  return g_string_free(text, false);
-}
-
-static char *input_types(const GeNode *node) {
-  return port_types(node, ge_node_input_count(node), ge_node_input);
-}
-
-static char *output_types(const GeNode *node) {
-  return port_types(node, ge_node_output_count(node), ge_node_output);
-}
 
 /* Text */
 
@@ -85,30 +58,8 @@ void bench_report_print(const BenchReport *report) {
 
 /* JSON */
 
-static void set_text(json_object *object, const char *key, const char *text) {
-  g_autofree char *valid = printable(text);
-  json_object_object_add(object, key, json_object_new_string(valid));
-}
-
-static void set_int(json_object *object, const char *key, int number) {
-  json_object_object_add(object, key, json_object_new_int(number));
-}
-
 static void set_ms(json_object *object, const char *key, double ms) {
-  g_autofree char *to_nanoseconds = g_strdup_printf("%.6f", ms);
-  json_object_object_add(object, key, json_object_new_double_s(ms, to_nanoseconds));
-}
-
-static json_object *add_array(json_object *object, const char *key) {
-  json_object *array = json_object_new_array();
-  json_object_object_add(object, key, array);
-  return array;
-}
-
-static json_object *append_object(json_object *array) {
-  json_object *object = json_object_new_object();
-  json_object_array_add(array, object);
-  return object;
+  set_decimal(object, key, ms, 6); /* to nanoseconds */
 }
 
 static json_object *append_cost(json_object *array, const Cost *cost) {

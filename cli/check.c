@@ -143,7 +143,7 @@ static bool check(GeEnv *env, char **words, GError **error) {
       {NULL},
   };
   const GOptionEntry *flags[] = {own_entries, session_entries, NULL};
-  g_auto(GStrv) folders = command_parse(&check_command, words, flags, error);
+  g_auto(GStrv) folders = command_parse(&check_command, env, words, flags, error);
   if (!folders) return false;
   if (!(tolerance.relative >= 0 && tolerance.absolute >= 0)) {
     return usage_error(error, "--rtol and --atol must be 0 or more");

@@ -13,14 +13,14 @@ typedef struct Command {
   bool (*run)(GeEnv *env, char **words, GError **error);
 } Command;
 
-extern const Command run_command, check_command, bench_command, convert_command, passes_command,
-    engines_command;
+extern const Command run_command, check_command, bench_command, explain_command, convert_command,
+    pass_command, passes_command, engines_command;
 
 /* Gives the operands, to be freed with g_strfreev, or NULL. `flags` is a list of tables that ends
  * in NULL. Text flags are all of GOption's FILENAME kinds, which pass bytes through in any locale.
- */
-char **command_parse(const Command *command, char **words, const GOptionEntry *const *flags,
-                     GError **error);
+ * Every command also has --plugin, and this loads those into `env`. */
+char **command_parse(const Command *command, GeEnv *env, char **words,
+                     const GOptionEntry *const *flags, GError **error);
 
 /* Like ge_fail, for a command line that is wrong whatever the files hold. */
 bool usage_error(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

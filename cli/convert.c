@@ -1,7 +1,7 @@
 #include "command.h"
 
 static bool convert(GeEnv *env, char **words, GError **error) {
-  g_auto(GStrv) operands = command_parse(&convert_command, words, NULL, error);
+  g_auto(GStrv) operands = command_parse(&convert_command, env, words, NULL, error);
   if (!operands) return false;
   const char *source = operands[0], *target = operands[1];
   if (!g_str_has_suffix(target, ".json")) {

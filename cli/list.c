@@ -12,7 +12,7 @@ static void add_pass(Table *table, const GePass *pass, const char *origin) {
 }
 
 static bool list_passes(GeEnv *env, char **words, GError **error) {
-  g_auto(GStrv) operands = command_parse(&passes_command, words, NULL, error);
+  g_auto(GStrv) operands = command_parse(&passes_command, env, words, NULL, error);
   if (!operands) return false;
 
   g_autoptr(Table) table = table_new("llll");
@@ -55,7 +55,7 @@ static void print_options(const GeEnv *env) {
 }
 
 static bool list_engines(GeEnv *env, char **words, GError **error) {
-  g_auto(GStrv) operands = command_parse(&engines_command, words, NULL, error);
+  g_auto(GStrv) operands = command_parse(&engines_command, env, words, NULL, error);
   if (!operands) return false;
   print_engines(env);
   putchar('\n');

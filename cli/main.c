@@ -8,8 +8,9 @@
 enum { EXIT_USAGE = 2 };
 
 static const Command *const commands[] = {
-    &run_command,    &check_command,   &bench_command, &convert_command,
-    &passes_command, &engines_command, NULL,
+    &run_command,     &check_command,   &bench_command,
+    &explain_command, &convert_command, &pass_command,
+    &passes_command,  &engines_command, NULL,
 };
 
 static void print_help(void) {

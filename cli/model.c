@@ -1,5 +1,7 @@
 #include "model.h"
 
+#include "session_flags.h"
+
 enum { GRAPH_ID = 1 };
 
 static Input describe_input(const GeNode *data) {
@@ -31,6 +33,7 @@ Model *model_load(const GeEnv *env, GeSession *session, const char *path, GError
 }
 
 void model_free(Model *model) {
+  print_warnings(model->session);
   if (!ge_session_remove_graph(model->session, GRAPH_ID, NULL)) g_warn_if_reached();
   model_reset(model);
   g_free(model->outputs);
@@ -73,4 +76,13 @@ bool model_run(Model *model, GError **error) {
 bool model_trace(Model *model, GeTraceFunc trace, void *data, GError **error) {
   return ge_session_trace_graph(model->session, GRAPH_ID, model->feeds, model->feed_count,
                                 model->outputs, model->output_count, trace, data, error);
+}
+
+bool model_check_passes(Model *model, double tolerance, GError **error) {
+  return ge_session_check_passes(model->session, GRAPH_ID, model->feeds, model->feed_count,
+                                 tolerance, error);
+}
+
+const GeGraph *model_compiled_graph(const Model *model) {
+  return ge_session_compiled_graph(model->session, GRAPH_ID);
 }

@@ -25,6 +25,7 @@ typedef struct Model {
 
 /* It borrows the session, which holds one model at a time. */
 Model *model_load(const GeEnv *env, GeSession *session, const char *path, GError **error);
+/* Prints the session's warnings. */
 void model_free(Model *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Model, model_free)
 
@@ -36,3 +37,6 @@ void model_reset(Model *model);
 bool model_build(Model *model, GError **error);
 bool model_run(Model *model, GError **error);
 bool model_trace(Model *model, GeTraceFunc trace, void *data, GError **error);
+bool model_check_passes(Model *model, double tolerance, GError **error);
+/* NULL until it is built. */
+const GeGraph *model_compiled_graph(const Model *model);

@@ -84,22 +84,31 @@ static bool run(GeEnv *env, char **words, GError **error) {
   g_auto(InputFlags) input_flags = {0};
   g_auto(SessionFlags) session_flags = {0};
   g_autofree char *folder = NULL;
+  gboolean check_passes = false;
+  double tolerance = 1e-3;
   g_autofree GOptionEntry *input_entries = input_flags_entries(&input_flags);
   g_autofree GOptionEntry *session_entries = session_flags_entries(&session_flags);
   const GOptionEntry own_entries[] = {
       {"output", 'o', 0, G_OPTION_ARG_FILENAME, &folder,
        "Write each output to this folder as an npy file", "DIR"},
+      {"check-passes", 0, 0, G_OPTION_ARG_NONE, &check_passes,
+       "First look for a pass that changes the numbers", NULL},
+      {"tolerance", 0, 0, G_OPTION_ARG_DOUBLE, &tolerance,
+       "The change that it allows, as a part of a value's largest element (1e-3)", "T"},
       {NULL},
   };
   const GOptionEntry *flags[] = {input_entries, own_entries, session_entries, NULL};
-  g_auto(GStrv) operands = command_parse(&run_command, words, flags, error);
+  g_auto(GStrv) operands = command_parse(&run_command, env, words, flags, error);
   if (!operands) return false;
+  if (!(tolerance >= 0)) return usage_error(error, "--tolerance must be 0 or more");
 
   g_autoptr(GeSession) session = session_flags_open(&session_flags, env, error);
   if (!session) return false;
   g_autoptr(Model) model = model_load(env, session, operands[0], error);
   if (!model || !input_flags_feed(&input_flags, model, error)) return false;
   print_random_inputs(model);
+  if (check_passes && !model_check_passes(model, tolerance, error)) return false;
+  if (check_passes) print_line("no pass changes the numbers by more than %g", tolerance);
   if (!model_run(model, error)) return false;
   print_outputs(model);
   return !folder || save_outputs(model, folder, error);

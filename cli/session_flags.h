@@ -8,6 +8,10 @@ typedef struct SessionFlags {
   char *engines;
   char **disabled_passes;
   char **options;
+  char *why_not; /* has no entry in the table */
+  char **dump_before, **dump_after;
+  char *dump_format, *dump_folder;
+  GeDumper *dumper;
 } SessionFlags;
 
 void session_flags_clear(SessionFlags *flags);
@@ -16,4 +20,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SessionFlags, session_flags_clear)
 /* A table for command_parse that fills `flags`. Free with g_free. */
 GOptionEntry *session_flags_entries(SessionFlags *flags);
 
-GeSession *session_flags_open(const SessionFlags *flags, GeEnv *env, GError **error);
+/* The flags must outlive the session. */
+GeSession *session_flags_open(SessionFlags *flags, GeEnv *env, GError **error);
+/* For a command that compiles and does not run, since a run reports a failed dump by itself. */
+bool session_flags_check_dumps(const SessionFlags *flags, GError **error);
+
+/* Those since the last call, on stderr. */
+void print_warnings(GeSession *session);

@@ -44,7 +44,9 @@ static bool check_header(GeJson *document, GError **error) {
             version, GE_JSON_VERSION);
   }
   return ge_json_check_object(
-      document, GE_NAMES("format", "version", "name", "weights", "sizes", "nodes"), error);
+      document,
+      GE_NAMES("format", "version", "name", "weights", "stage", "requires", "sizes", "nodes"),
+      error);
 }
 
 static GHashTable *load_weights(const char *graph_path, GeJson *member, GError **error) {
@@ -68,6 +70,7 @@ static GeGraph *load(const GeEnv *env, const char *path, GError **error) {
   GeJsonReader reader = {env, graph, sizes, weights, error};
   member = ge_json_member(document, "sizes");
   if (member) ge_json_read_size_table(&reader, member);
+  ge_json_read_graph_progress(&reader, document);
   ge_json_read_nodes(&reader, ge_json_require(document, "nodes", error));
   return !*error && ge_graph_verify(graph, error) ? g_steal_pointer(&graph) : NULL;
 }
@@ -151,6 +154,7 @@ static bool save(const GeGraph *graph, const char *path, GError **error) {
   json_object_object_add(document, "version", json_object_new_int(GE_JSON_VERSION));
   ge_json_add_string(document, "name", ge_graph_name(graph));
   if (weights_name) ge_json_add_string(document, "weights", weights_name);
+  ge_json_write_graph_progress(&writer, graph, document);
   ge_json_add_unless_empty(document, "sizes", ge_json_spread(ge_json_new_size_table(&writer), 2));
   json_object_object_add(document, "nodes", nodes);
 

@@ -54,6 +54,15 @@ GeJson *ge_json_new_tensor(GeJsonWriter *writer, const GeTensor *tensor, const c
 /* The caller gets a reference. */
 GeTensor *ge_json_tensor(GeJsonReader *reader, GeJson *object);
 
+/* What passes have found out (json_progress.c). Each adds keys to an object, or reads them. */
+
+void ge_json_write_value_progress(const GeValue *value, GeJson *object);
+void ge_json_read_value_progress(GeJsonReader *reader, GeValue *value, GeJson *object);
+void ge_json_write_node_progress(GeJsonWriter *writer, const GeNode *node, GeJson *object);
+void ge_json_read_node_progress(GeJsonReader *reader, GeNode *node, GeJson *object);
+void ge_json_write_graph_progress(GeJsonWriter *writer, const GeGraph *graph, GeJson *document);
+void ge_json_read_graph_progress(GeJsonReader *reader, GeJson *document);
+
 /* Nodes (json_write.c and json_read.c) */
 
 GeJson *ge_json_new_nodes(GeJsonWriter *writer, const GeBlock *block, int depth);

@@ -28,8 +28,9 @@ static void make_outputs(GeJsonReader *reader, GeNode *node, GeJson *outputs) {
   }
   for (int port = 0; is_list && port < count; port++) {
     GeJson *output = json_object_array_get_idx(outputs, port);
-    if (!ge_json_check_object(output, GE_NAMES("names", "dtype", "shape", "contents", "storage"),
-                              error))
+    if (!ge_json_check_object(
+            output, GE_NAMES("names", "dtype", "shape", "contents", "storage", "constant", "slot"),
+            error))
       return;
     GeJson *names = ge_json_member(output, "names");
     for (size_t i = 0; i < optional_length(names, error); i++) {
@@ -52,18 +53,22 @@ static void make_blocks(GeJsonReader *reader, GeNode *node, GeJson *blocks, GArr
   }
 }
 
-static void place_node(GeJsonReader *reader, GeNode *node, const char *name) {
+/* NULL if the object has no such key. */
+static const GeEngine *read_engine(GeJsonReader *reader, GeJson *object, const char *key) {
+  GeJson *member = ge_json_member(object, key);
+  if (!member) return NULL;
+  const char *name = ge_json_string(member, reader->error);
   const GeEngine *engine = ge_env_find_engine(reader->env, name);
   if (!engine) ge_note(reader->error, GE_ERROR_UNSUPPORTED, "there is no engine '%s'", name);
-  ge_node_set_engine(node, engine);
+  return engine;
 }
 
 static void make_node(GeJsonReader *reader, GeBlock *block, GeJson *object, GArray *made) {
   GError **error = reader->error;
-  ge_json_check_object(
-      object,
-      GE_NAMES("name", "op", "inputs", "after", "attrs", "info", "engine", "outputs", "blocks"),
-      error);
+  ge_json_check_object(object,
+                       GE_NAMES("name", "op", "inputs", "after", "attrs", "info", "engine",
+                                "subgraph", "may_overwrite", "requires", "outputs", "blocks"),
+                       error);
   const char *name = ge_json_string(ge_json_require(object, "name", error), error);
   const char *op_name = ge_json_string(ge_json_require(object, "op", error), error);
   const GeOp *op = ge_env_find_op(reader->env, op_name);
@@ -74,9 +79,9 @@ static void make_node(GeJsonReader *reader, GeBlock *block, GeJson *object, GArr
   GeNode *node = ge_block_add_node(block, name, op);
   g_array_append_vals(made, &(Made){node, object}, 1);
   ge_json_read_attrs(reader, node, object);
+  ge_node_set_engine(node, read_engine(reader, object, "engine"));
+  ge_json_read_node_progress(reader, node, object);
   GeJson *member;
-  if ((member = ge_json_member(object, "engine")))
-    place_node(reader, node, ge_json_string(member, error));
   if ((member = ge_json_member(object, "outputs"))) make_outputs(reader, node, member);
   if ((member = ge_json_member(object, "blocks"))) make_blocks(reader, node, member, made);
 }
@@ -125,8 +130,10 @@ static GeValue *find_value(GeJsonReader *reader, GeJson *ref) {
 
 static void read_storage(GeJsonReader *reader, GeValue *value, GeJson *object) {
   GError **error = reader->error;
-  if (!ge_json_check_object(object, GE_NAMES("base", "extent", "offset", "strides"), error)) return;
-  GeStorage storage = {0};
+  if (!ge_json_check_object(object, GE_NAMES("base", "extent", "offset", "strides", "space"),
+                            error))
+    return;
+  GeStorage storage = {.space = read_engine(reader, object, "space")};
   storage.base = find_value(reader, ge_json_require(object, "base", error));
   storage.extent = ge_json_size(reader, ge_json_require(object, "extent", error));
   storage.offset = ge_json_size(reader, ge_json_require(object, "offset", error));
@@ -155,6 +162,7 @@ static void read_facts(GeJsonReader *reader, GeValue *value, GeJson *output) {
       ge_json_sizes(reader, ge_json_require(output, "shape", error), type.dims, GE_MAX_RANK);
   if (*error) return;
   ge_value_set_type(value, &type);
+  ge_json_read_value_progress(reader, value, output);
   GeJson *member;
   if ((member = ge_json_member(output, "contents"))) read_contents(reader, value, member);
   if ((member = ge_json_member(output, "storage"))) read_storage(reader, value, member);

@@ -37,6 +37,7 @@ static GeJson *new_storage(GeJsonWriter *writer, const GeStorage *storage, int r
   json_object_object_add(object, "extent", ge_json_new_size(writer, storage->extent));
   json_object_object_add(object, "offset", ge_json_new_size(writer, storage->offset));
   json_object_object_add(object, "strides", ge_json_new_sizes(writer, storage->strides, rank));
+  if (storage->space) ge_json_add_string(object, "space", storage->space->name);
   return object;
 }
 
@@ -59,6 +60,7 @@ static GeJson *new_output(GeJsonWriter *writer, const GeValue *value) {
   const GeStorage *storage = ge_value_storage(value);
   if (storage->base)
     json_object_object_add(object, "storage", new_storage(writer, storage, type->rank));
+  ge_json_write_value_progress(value, object);
   return object;
 }
 
@@ -90,6 +92,7 @@ static GeJson *new_node(GeJsonWriter *writer, const GeNode *node, int depth) {
   ge_json_add_unless_empty(object, "after", new_control_inputs(node));
   ge_json_write_attrs(writer, node, object);
   if (ge_node_engine(node)) ge_json_add_string(object, "engine", ge_node_engine(node)->name);
+  ge_json_write_node_progress(writer, node, object);
   ge_json_add_unless_empty(object, "outputs", new_outputs(writer, node));
   ge_json_add_unless_empty(object, "blocks", new_blocks(writer, node, depth));
   return object;

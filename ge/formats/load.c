@@ -14,6 +14,23 @@ GeGraph *ge_graph_load(const GeEnv *env, const char *path, GError **error) {
                                       : ge_graph_load_onnx(env, path, error);
 }
 
+static bool save_text(const GeGraph *graph, const char *path, GError **error) {
+  bool as_dot = has_extension(path, ".dot");
+  if (!as_dot && !has_extension(path, ".txt")) {
+    return ge_fail(error, GE_ERROR_ARGUMENT, "its name must end in .json, .dot or .txt");
+  }
+  g_autofree char *text = (as_dot ? ge_graph_to_dot : ge_graph_to_text)(graph);
+  return ge_file_replace(path, &(GeSlice){(const uint8_t *)text, strlen(text)}, 1, error);
+}
+
+bool ge_graph_save(const GeGraph *graph, const char *path, GError **error) {
+  if (has_extension(path, ".json")) return ge_graph_save_json(graph, path, error);
+  GError *cause = NULL;
+  if (save_text(graph, path, &cause)) return true;
+  ge_file_blame(path, cause, error);
+  return false;
+}
+
 GeTensor *ge_tensor_load(const char *path, char **name, GError **error) {
   if (name) *name = NULL;
   return has_extension(path, ".pb") ? ge_tensor_load_onnx(path, name, error)

@@ -62,6 +62,8 @@ void ge_onnx_read(GeOnnxScope *scope, GeNode *node, int port, const char *name);
 /* Reports `what` of the node unless the tensor is a constant false. */
 void ge_onnx_expect_false(GeOnnxScope *scope, GeNode *node, const char *name, const char *what);
 void ge_onnx_scope_link(GeOnnxScope *scope);
+/* NULL unless this very scope defines and computes it. */
+GeValue *ge_onnx_own_value(const GeOnnxScope *scope, const char *name);
 
 /* A NodeProto (onnx_node.c). One record serves for each node in turn. */
 typedef struct GeOnnxNode {

@@ -7,6 +7,7 @@ enum {
   GRAPH_INITIALIZER = 5,
   GRAPH_INPUT = 11,
   GRAPH_OUTPUT = 12,
+  GRAPH_VALUE_INFO = 13,
   GRAPH_SPARSE_INITIALIZER = 15,
 };
 enum { SPARSE_VALUES = 1 };
@@ -27,6 +28,7 @@ const char *ge_onnx_graph_name(GeProto message) {
   return text_in(message, GRAPH_NAME);
 }
 
+/* Without `sizes`, a named size is -1 too. */
 static GeSize read_dim(GeProto dim, GeSizes *sizes) {
   GeSize size = -1;
   while (ge_proto_next(&dim)) {
@@ -34,7 +36,7 @@ static GeSize read_dim(GeProto dim, GeSizes *sizes) {
     if (dim.field == DIM_PARAM) {
       /* Some exporters call every unknown size "?", without meaning that they are equal. */
       const char *name = ge_proto_text(&dim);
-      size = *name && *name != '?' ? ge_size_symbol(sizes, name) : -1;
+      size = sizes && *name && *name != '?' ? ge_size_symbol(sizes, name) : -1;
     }
   }
   return size;
@@ -214,6 +216,19 @@ static void import_outputs(GeOnnxScope *scope, GeProto graph) {
   ge_node_set_attr(outputs, ge_attr_strings("names", (const char **)names->pdata, (int)names->len));
 }
 
+/* Inference warns where it disagrees with these. A source has its own word on its type, and a type
+ * that we cannot hold says nothing. */
+static void declare_types(const GeOnnxScope *scope, GeProto graph) {
+  while (ge_proto_next(&graph)) {
+    if (graph.field != GRAPH_VALUE_INFO && graph.field != GRAPH_OUTPUT) continue;
+    GeProto info = ge_proto_enter(&graph);
+    GeValue *value = ge_onnx_own_value(scope, text_in(info, VALUE_NAME));
+    GeType type = {.rank = GE_RANK_UNKNOWN};
+    if (!value || ge_node_input_count(ge_value_node(value)) == 0) continue;
+    if (!read_value_type(info, NULL, &type) && type.rank >= 0) ge_value_set_type(value, &type);
+  }
+}
+
 static void import_subgraphs(const GeOnnxScope *scope) {
   for (guint i = 0; i < scope->subgraphs->len && !*scope->model->error; i++) {
     const GeOnnxSubgraph *subgraph = &g_array_index(scope->subgraphs, GeOnnxSubgraph, i);
@@ -229,4 +244,5 @@ void ge_onnx_import_graph(GeOnnxModel *model, const GeOnnxScope *outer, GeProto 
   import_outputs(&scope, message);
   import_subgraphs(&scope);
   ge_onnx_scope_link(&scope);
+  declare_types(&scope, message);
 }

@@ -60,6 +60,11 @@ void ge_onnx_expect_false(GeOnnxScope *scope, GeNode *node, const char *name, co
   if (*name) g_array_append_val(scope->reads, read);
 }
 
+GeValue *ge_onnx_own_value(const GeOnnxScope *scope, const char *name) {
+  const Tensor *tensor = g_hash_table_lookup(scope->tensors, name);
+  return tensor ? tensor->value : NULL;
+}
+
 static bool is_false(const GeValue *value) {
   double number;
   return ge_value_scalar(value, &number) && number == 0;

@@ -161,3 +161,9 @@ void attr_print(const GeAttr *attr, const GeSizes *sizes, GString *text) {
   }
   g_string_append_c(text, ']');
 }
+
+char *ge_attr_to_text(const GeAttr *attr, const GeSizes *sizes) {
+  GString *text = g_string_new(NULL);
+  attr_print(attr, sizes, text);
+  return g_string_free(text, FALSE);
+}

@@ -75,6 +75,7 @@ GeGraph *ge_graph_copy(const GeGraph *graph) {
   GeGraph *copy = ge_graph_new(graph->name);
   sizes_free(copy->sizes);
   copy->sizes = sizes_copy(graph->sizes);
+  copy->stage = arena_string(&copy->arena, graph->stage);
   copy->mistake = g_strdup(graph->mistake);
   g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
   copy_block(&graph->root, &copy->root, copies);

@@ -40,6 +40,10 @@ const char *ge_graph_name(const GeGraph *graph) {
   return graph->name;
 }
 
+const char *ge_graph_stage(const GeGraph *graph) {
+  return graph->stage;
+}
+
 GeBlock *ge_graph_root(const GeGraph *graph) {
   return (GeBlock *)&graph->root;
 }

@@ -63,6 +63,7 @@ struct GeBlock {
 struct GeGraph {
   Arena arena;
   const char *name;
+  const char *stage;
   GeSizes *sizes;
   GeBlock root;
   GHashTable *nodes_by_name, *values_by_name;

@@ -25,6 +25,7 @@ void requirement_add(GeBlock *block, Requirement requirement) {
         known->relation == requirement.relation)
       return;
   }
+  requirement.what = arena_string(&block->graph->arena, requirement.what);
   requirement.blame = arena_string(&block->graph->arena, requirement.blame);
   LIST_APPEND(&block->graph->arena, block->requirements, requirement);
 }

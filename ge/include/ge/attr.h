@@ -50,5 +50,7 @@ const char *ge_attr_kind_name(GeAttrKind kind);
 /* Compares kinds and values, not names. Floats are compared bit for bit. */
 bool ge_attr_equal(const GeAttr *a, const GeAttr *b);
 guint ge_attr_hash(const GeAttr *attr);
+/* Its value, as the text form of a graph shows it. Free with g_free. */
+char *ge_attr_to_text(const GeAttr *attr, const GeSizes *sizes);
 
 GE_END_DECLS

@@ -1,6 +1,7 @@
 /* All of geflow, except the short macro names of <ge/dsl.h>. */
 #pragma once
 
+#include <ge/dump.h>
 #include <ge/formats.h>
 #include <ge/inspect.h>
 #include <ge/observer.h>

@@ -21,6 +21,8 @@ void ge_graph_free(GeGraph *graph);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GeGraph, ge_graph_free)
 
 const char *ge_graph_name(const GeGraph *graph);
+/* The last required pass that it has been through, or NULL. */
+const char *ge_graph_stage(const GeGraph *graph);
 GeBlock *ge_graph_root(const GeGraph *graph);
 GeSizes *ge_graph_sizes(const GeGraph *graph);
 /* Counts nested blocks too. */
