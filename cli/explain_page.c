@@ -18,9 +18,8 @@ static json_object *new_verbatim(const char *json) {
 }
 
 static void describe_step(json_object *object, const Step *step) {
-  set_text(object, "name", step->pass ? step->pass->name : "as loaded");
+  set_text(object, "name", step->title);
   set_text(object, "summary", step->pass && step->pass->summary ? step->pass->summary : "");
-  set_int(object, "depth", step->depth);
   set_int(object, "failed", step->failed);
   set_int(object, "microseconds", step->microseconds);
   set_int(object, "added", step->added);

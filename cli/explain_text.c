@@ -1,3 +1,4 @@
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "explanation.h"
@@ -14,14 +15,14 @@ static void print_passes(const History *history) {
   int64_t total = 0;
   for (guint i = 0; i < history->steps->len; i++) {
     const Step *step = history->steps->pdata[i];
-    table_add(table, "%*s%s", 2 * step->depth, "", step->pass ? step->pass->name : "(as loaded)");
+    table_add(table, "%s", step->title);
     table_add(table, "%.3f", (double)step->microseconds / 1e3);
     add_count(table, step->added);
     add_count(table, step->removed);
     add_count(table, step->changed);
     table_add(table, "%u", step->nodes->len);
     table_add(table, "%s", step->failed ? "FAILED" : "");
-    total += step->depth ? 0 : step->microseconds;
+    total += step->microseconds;
   }
   print_line("Passes, %.3f ms in all:", (double)total / 1e3);
   table_print(table);
@@ -50,7 +51,8 @@ static void print_subgraphs(const GeGraph *graph) {
   table_add_heading(table, "subgraph|engine|nodes|inputs|outputs|kept");
   for (guint i = 0; i < subgraphs->len; i++) {
     const GeSubgraph *subgraph = subgraphs->pdata[i];
-    table_add(table, "%d", ge_node_subgraph(subgraph->nodes->pdata[0]));
+    if (subgraph->nodes->len == 0) continue;
+    table_add(table, "%u", i);
     table_add(table, "%s", subgraph->engine->name);
     table_add(table, "%u", subgraph->nodes->len);
     table_add(table, "%u", subgraph->inputs->len);
@@ -74,21 +76,22 @@ static void print_streams(const Schedule *schedule) {
 }
 
 static void print_memory(const Schedule *schedule, const Model *model) {
-  puts("\nMemory, apart from inputs, outputs, variables, constants and kernels' scratch:");
+  puts("\nMemory, without inputs, outputs, variables, constants and kernels' scratch:");
+  g_autoptr(Table) table = table_new("lr");
+  table_add(table, "buffers");
+  table_add(table, "%u", schedule->buffers->len);
+  table_add(table, "sized by data, so not counted");
+  table_add(table, "%d", schedule->unknown_buffers);
+  table_add(table, "slots that they share");
+  table_add(table, "%u", schedule->slot_bytes->len);
+  table_add(table, "bytes");
+  table_add(table, "%" PRId64, schedule->planned_bytes);
+  table_add(table, "bytes without sharing");
+  table_add(table, "%" PRId64, schedule->unshared_bytes);
+  table_print(table);
   for (int i = 0; i < model->feed_count; i++) {
     g_autofree char *type = ge_type_to_text(ge_tensor_type(model->feeds[i].tensor), NULL);
-    print_line("with %s: %s", model->feeds[i].name, type);
-  }
-  g_autofree char *planned = g_format_size_full(schedule->planned_bytes, G_FORMAT_SIZE_IEC_UNITS);
-  g_autofree char *unshared = g_format_size_full(schedule->unshared_bytes, G_FORMAT_SIZE_IEC_UNITS);
-  g_autoptr(GString) line = g_string_new(NULL);
-  g_string_printf(line, "%u buffers share %u slots of %s in all; unshared they would take %s",
-                  schedule->buffers->len, schedule->slot_bytes->len, planned, unshared);
-  g_string_replace(line, "\u00a0", " ", 0); /* GLib's space before a unit */
-  print_line("%s", line->str);
-  if (schedule->unknown_buffers) {
-    print_line("%d of them depend on data for their size, and are not counted",
-               schedule->unknown_buffers);
+    print_line("for input %s: %s", model->feeds[i].name, type);
   }
 }
 
@@ -108,7 +111,7 @@ static int print_notes_of_step(const Step *step, const char *node) {
   for (guint i = 0; i < step->notes->len; i++) {
     const Note *note = &g_array_index(step->notes, Note, i);
     if (!g_str_equal(note->node, node)) continue;
-    if (count++ == 0) print_line("%s:", step->pass->name);
+    if (count++ == 0) print_line("%s:", step->title);
     print_line("  %s", note->text);
   }
   return count;
@@ -122,6 +125,6 @@ bool explanation_print_notes(const Explanation *explanation, const char *node, G
   if (!ge_graph_find_node(explanation->model->graph, node)) {
     return ge_fail(error, GE_ERROR_NOT_FOUND, "there is no node '%s'", node);
   }
-  print_line("No rule was tried at '%s': none has its op, or it was gone by then.", node);
+  print_line("No rule was tried at '%s': it was gone before the first pass that has rules.", node);
   return true;
 }

@@ -11,8 +11,9 @@ typedef struct Seen {
 
 /* A pass that has begun and not ended. */
 typedef struct Frame {
+  const char *title;
   GArray *notes;
-  int64_t overhead; /* the recording's, when it began */
+  int64_t accounted; /* the recording's, when it began */
 } Frame;
 
 typedef struct Recording {
@@ -23,7 +24,7 @@ typedef struct Recording {
   GHashTable *reasons;    /* from a name */
   GHashTable *just_noted; /* the names that got a reason since the latest step */
   GArray *frames;
-  int64_t overhead; /* microseconds spent here, which an outer pass must not be charged */
+  int64_t accounted; /* microseconds in finished steps and in recording them */
 } Recording;
 
 static char *keep(const History *history, const char *text) {
@@ -78,22 +79,28 @@ static void add_step(History *history, Step step, const GeGraph *graph) {
     take_snapshot(history, &step, graph);
   }
   g_ptr_array_add(history->steps, g_memdup2(&step, sizeof step));
-  history->recording->overhead += g_get_monotonic_time() - start;
+  history->recording->accounted += step.microseconds + g_get_monotonic_time() - start;
 }
 
 static GArray *new_notes(void) {
   return g_array_new(false, false, sizeof(Note));
 }
 
-static void before_pass(void *data, G_GNUC_UNUSED const GePass *pass, const GeGraph *graph) {
-  History *history = data;
-  if (history->steps->len == 0) add_step(history, (Step){.notes = new_notes()}, graph);
-  Frame frame = {new_notes(), history->recording->overhead};
-  g_array_append_val(history->recording->frames, frame);
-}
-
 static Frame innermost(const Recording *recording) {
   return g_array_index(recording->frames, Frame, recording->frames->len - 1);
+}
+
+static void before_pass(void *data, const GePass *pass, const GeGraph *graph) {
+  History *history = data;
+  Recording *recording = history->recording;
+  if (history->steps->len == 0) {
+    add_step(history, (Step){.title = "as loaded", .notes = new_notes()}, graph);
+  }
+  g_autofree char *title = recording->frames->len
+                               ? g_strconcat(innermost(recording).title, "/", pass->name, NULL)
+                               : g_strdup(pass->name);
+  Frame frame = {keep(history, title), new_notes(), recording->accounted};
+  g_array_append_val(recording->frames, frame);
 }
 
 static void after_pass(void *data, const GePass *pass, const GeGraph *graph, GePassResult result,
@@ -102,9 +109,9 @@ static void after_pass(void *data, const GePass *pass, const GeGraph *graph, GeP
   Frame frame = innermost(recording);
   g_array_set_size(recording->frames, recording->frames->len - 1);
   Step step = {.pass = pass,
-               .depth = (int)recording->frames->len,
+               .title = frame.title,
                .failed = result == GE_PASS_FAILED,
-               .microseconds = MAX(microseconds - (recording->overhead - frame.overhead), 0),
+               .microseconds = MAX(microseconds - (recording->accounted - frame.accounted), 0),
                .notes = frame.notes};
   add_step(data, step, graph);
 }

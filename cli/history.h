@@ -10,9 +10,9 @@ typedef struct Note {
 /* One run of one pass. */
 typedef struct Step {
   const GePass *pass; /* NULL for the first step: the graph as it came */
-  int depth;          /* 1 for an engine's fusion */
+  const char *title; /* as in "infer", or "fuse/cpu-chains" for a pass within another */
   bool failed;
-  int64_t microseconds;
+  int64_t microseconds; /* without the passes within it */
   int added, removed, changed;
   GArray *nodes; /* of int: the graph after it, as indices of descriptions */
   GArray *notes; /* of Note */

@@ -76,7 +76,7 @@ static void describe_fusion(json_object *object, const GeNode *node) {
   const GeOp *op = ge_node_op(node);
   if (!(op->traits & GE_OP_FUSED) || !op->blocks) return;
   GE_FOR_EACH_NODE(part, ge_node_block(node, op->blocks[0])) {
-    if (ge_node_op(part) == &ge_op_Data || ge_node_op(part) == &ge_op_NetOutput) continue;
+    if (ge_node_op(part)->traits & GE_OP_STRUCTURAL) continue;
     add_to_list(object, "parts", ge_node_op(part)->name);
   }
 }

@@ -44,7 +44,8 @@ static bool check_values(const GeEnv *env, const GeGraph *graph, GError **error)
     for (int port = 0; port < ge_node_output_count(nodes->pdata[i]); port++) {
       const GeValue *value = ge_node_output(nodes->pdata[i], port);
       bool has_type = ge_value_type(value)->rank >= 0;
-      if (has_type && (!laid_out || ge_value_storage(value)->base)) continue;
+      bool needs_storage = laid_out && (ge_value_uses(value) || ge_node_engine(nodes->pdata[i]));
+      if (has_type && (!needs_storage || ge_value_storage(value)->base)) continue;
       ge_fail(error, GE_ERROR_GRAPH, "output %d has no %s, though the graph has been through '%s'",
               port, has_type ? "storage" : "type", ge_graph_stage(graph));
       return ge_node_blame(nodes->pdata[i], error);

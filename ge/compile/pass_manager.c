@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "compile/context.h"
+#include "graph/ir.h"
 
 enum { MAX_VISITS_PER_NODE = 64 };
 
@@ -136,6 +137,8 @@ GePassResult ge_pass_run(const GePass *pass, const GeEngine *fusing_engine, GeGr
   bool changed = result == GE_PASS_CHANGED || !ge_graph_check_edits(graph, NULL);
   if (cause || (changed && !check_after(graph, &own, &cause))) result = GE_PASS_FAILED;
   int64_t elapsed = g_get_monotonic_time() - start;
+  if (result != GE_PASS_FAILED && pass->required && !fusing_engine)
+    graph->stage = arena_string(&graph->arena, pass->name);
   FOR_EACH_OBSERVER(observer, own.observers, after_pass)
     (*observer)->after_pass((*observer)->data, pass, graph, result, elapsed);
   if (cause) g_propagate_error(error, cause);

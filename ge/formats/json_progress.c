@@ -3,7 +3,7 @@
 #include "formats/json_graph.h"
 #include "graph/require.h"
 
-enum { OVERWRITABLE_PORTS = 64 };
+enum { OVERWRITABLE_PORTS = 64, INDEX_LIMIT = 1 << 24 };
 
 static const char *const relations[] = {
     [GE_EQUAL] = "equal", [GE_AT_MOST] = "at_most", [GE_BROADCASTS_TO] = "broadcasts_to"};
@@ -15,7 +15,7 @@ static void add_index(GeJson *object, const char *key, int index) {
 
 static int read_index(GeJsonReader *reader, GeJson *object, const char *key) {
   GeJson *member = ge_json_member(object, key);
-  return member ? ge_json_index(member, G_MAXINT, reader->error) : -1;
+  return member ? ge_json_index(member, INDEX_LIMIT, reader->error) : -1;
 }
 
 void ge_json_write_value_progress(const GeValue *value, GeJson *object) {

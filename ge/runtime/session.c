@@ -126,9 +126,20 @@ static bool set_up_loop(GeSession *session, GError **error) {
   return true;
 }
 
+/* Laying a graph out again would pack its weights twice and mix old buffers with new ones. */
+static bool check_not_laid_out(const GeGraph *graph, GError **error) {
+  GE_FOR_EACH_NODE(node, ge_graph_root(graph)) {
+    const GeValue *result = ge_node_output(node, 0);
+    if (!result || !ge_value_storage(result)->base) continue;
+    return ge_fail(error, GE_ERROR_GRAPH,
+                   "the graph is already laid out; expected one from before the pass 'layout'");
+  }
+  return true;
+}
+
 bool ge_session_add_graph(GeSession *session, uint32_t id, const GeGraph *graph,
                           const char *const *list, GError **error) {
-  if (!ge_graph_verify(graph, error)) return false;
+  if (!ge_graph_verify(graph, error) || !check_not_laid_out(graph, error)) return false;
   GeGraph *copy = ge_graph_copy(graph);
   ge_graph_ensure_outputs(copy);
   g_autoptr(Program) program = make_program(session, copy, list, error);
