@@ -1,6 +1,6 @@
 #include "command.h"
 #include "explanation.h"
-#include "input_flags.h"
+#include "select_flags.h"
 #include "session_flags.h"
 #include "text.h"
 
@@ -16,9 +16,11 @@ static bool report(const Explanation *explanation, const char *page, const char 
 static bool explain(GeEnv *env, char **words, GError **error) {
   g_autoptr(History) history = history_new(env);
   g_auto(InputFlags) input_flags = {0};
+  g_auto(SelectFlags) select_flags = {0};
   g_auto(SessionFlags) session_flags = {0};
   g_autofree char *page = NULL;
   g_autofree GOptionEntry *input_entries = input_flags_entries(&input_flags);
+  g_autofree GOptionEntry *select_entries = select_flags_entries(&select_flags);
   g_autofree GOptionEntry *session_entries = session_flags_entries(&session_flags);
   const GOptionEntry own_entries[] = {
       {"html", 0, 0, G_OPTION_ARG_FILENAME, &page, "Write it all as one web page", "FILE"},
@@ -26,14 +28,16 @@ static bool explain(GeEnv *env, char **words, GError **error) {
        "Say why each rule did or did not fire at this node", "NODE"},
       {NULL},
   };
-  const GOptionEntry *flags[] = {own_entries, input_entries, session_entries, NULL};
+  const GOptionEntry *flags[] = {own_entries, input_entries, select_entries, session_entries, NULL};
   g_auto(GStrv) operands = command_parse(&explain_command, env, words, flags, error);
   if (!operands) return false;
 
   g_autoptr(GeSession) session = session_flags_open(&session_flags, env, error);
   if (!session) return false;
-  g_autoptr(Model) model = model_load(env, session, operands[0], error);
+  g_autoptr(Model) model =
+      select_flags_load(&select_flags, &input_flags, env, session, operands[0], error);
   if (!model || !input_flags_feed(&input_flags, model, error)) return false;
+  history_forget(history); /* the initialisers were compiled too */
 
   /* A compilation that fails is explained as far as it got. */
   g_autoptr(GError) failure = NULL;

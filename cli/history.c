@@ -163,6 +163,12 @@ void history_free(History *history) {
   g_free(history);
 }
 
+void history_forget(History *history) {
+  g_ptr_array_set_size(history->steps, 0);
+  g_hash_table_remove_all(history->recording->seen);
+  g_hash_table_remove_all(history->recording->reasons);
+}
+
 const char *placement_reason(const History *history, const GeNode *node) {
   const char *reason = g_hash_table_lookup(history->recording->reasons, ge_node_name(node));
   if (ge_node_op(node)->view && !ge_node_engine(node)) return "a view needs no kernel";

@@ -10,7 +10,7 @@ typedef struct Note {
 /* One run of one pass. */
 typedef struct Step {
   const GePass *pass; /* NULL for the first step: the graph as it came */
-  const char *title; /* as in "infer", or "fuse/cpu-chains" for a pass within another */
+  const char *title;  /* as in "infer", or "fuse/cpu-chains" for a pass within another */
   bool failed;
   int64_t microseconds; /* without the passes within it */
   int added, removed, changed;
@@ -28,6 +28,8 @@ typedef struct History {
 History *history_new(GeEnv *env);
 void history_free(History *history);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)
+/* Drops the steps so far, between compilations. */
+void history_forget(History *history);
 
 /* Why a node of the compiled graph runs where it does, or else which pass made it. */
 const char *placement_reason(const History *history, const GeNode *node);

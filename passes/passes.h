@@ -8,6 +8,7 @@ extern const GePass *const ge_pipeline[];
 
 #define PASS_FUNCTION(name) \
   GePassResult name(GeGraph *graph, GePassContext *context, GError **error)
+PASS_FUNCTION(raise_v1_control_flow);
 PASS_FUNCTION(lower_scans);
 PASS_FUNCTION(remove_dead_nodes);
 PASS_FUNCTION(count_global_steps);

@@ -1,72 +1,18 @@
 // The built `ge`, as a user meets it: arguments and files in, text and an exit status out.
 #include <json.h>
-#include <sys/wait.h>
 
 #include <cmath>
 
+#include "command_support.h"
 #include "onnx_writer.h"
 
 namespace {
-
-namespace fs = std::filesystem;
-using Words = std::vector<std::string>;
-
-const char *const kCases = GE_TEST_DATA "/cases";
-
-struct Outcome {
-  int status;
-  std::string out, err;
-};
-
-Outcome ge(const Words &words) {
-  std::vector<char *> argv = {const_cast<char *>(GE_COMMAND)};
-  for (const std::string &word : words) argv.push_back(const_cast<char *>(word.c_str()));
-  argv.push_back(nullptr);
-  g_autofree char *out = nullptr;
-  g_autofree char *err = nullptr;
-  int status = 0;
-  GError *error = nullptr;
-  if (!g_spawn_sync(nullptr, argv.data(), nullptr, G_SPAWN_DEFAULT, nullptr, nullptr, &out, &err,
-                    &status, &error)) {
-    return {-1, "", message_of(error)};
-  }
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, out, err};
-}
-
-void expect_parts(const std::string &text, const Words &parts) {
-  for (const std::string &part : parts) EXPECT_TRUE(contains(text, part));
-}
-
-// Gives what it printed.
-std::string expect_success(const Words &words, const Words &parts = {}) {
-  Outcome outcome = ge(words);
-  EXPECT_EQ(outcome.status, 0) << outcome.out;
-  EXPECT_EQ(outcome.err, "");
-  expect_parts(outcome.out, parts);
-  return outcome.out;
-}
-
-void expect_one_line_error(const Words &words, const Words &parts, int status = 1) {
-  Outcome outcome = ge(words);
-  EXPECT_EQ(outcome.status, status) << outcome.err;
-  EXPECT_EQ(outcome.err.substr(0, 4), "ge: ");
-  EXPECT_EQ(outcome.err.find('\n'), outcome.err.size() - 1) << outcome.err;
-  expect_parts(outcome.err, parts);
-}
 
 void expect_failed_check(const Words &words, const Words &parts) {
   Outcome outcome = ge(words);
   EXPECT_EQ(outcome.status, 1);
   EXPECT_EQ(outcome.err, "");
   expect_parts(outcome.out, parts);
-}
-
-std::string case_folder(const std::string &name) {
-  return fs::path(kCases) / name;
-}
-
-std::string case_model(const std::string &name) {
-  return case_folder(name) + "/model.onnx";
 }
 
 Tensor load(const std::string &path) {
@@ -77,10 +23,7 @@ void save(const std::string &path, const Tensor &tensor) {
   EXPECT_TRUE(ge_tensor_save_npy(tensor.get(), path.c_str(), nullptr));
 }
 
-void save(const std::string &path, const GeGraph *graph) {
-  GError *error = nullptr;
-  EXPECT_TRUE(ge_graph_save_json(graph, path.c_str(), &error)) << message_of(error);
-}
+using ::save;
 
 // Each test works in a folder of its own, which starts with negate.json: y = -x, on [n,3].
 class Cli : public testing::Test {
@@ -346,6 +289,47 @@ TEST_F(Cli, AConvertedModelGivesTheSameOutputs) {
   std::string model = case_model("batch_norm_after_biased_conv");
   expect_success({"convert", model, "converted.json"});
   EXPECT_EQ(expect_success({"run", "converted.json"}), expect_success({"run", model}));
+}
+
+const char *const kTensorFlowCases = GE_TEST_DATA "/tf_cases";
+
+TEST_F(Cli, ChecksTensorFlowsRecordedRuns) {
+  Words words = {"check", "--option", "verify=true"};
+  for (const auto &entry : fs::directory_iterator(kTensorFlowCases)) {
+    if (fs::exists(entry.path() / "graph.pb")) words.push_back(entry.path());
+  }
+  expect_success(words, {" 0 failed"});
+  words.insert(words.end(), {"--engines", "reference", "--disable-pass", "all"});
+  expect_success(words, {" 0 failed"});
+}
+
+TEST_F(Cli, SaysWhichRecordedRunIsWrong) {
+  fs::create_directory("case");
+  fs::copy_file(fs::path(kTensorFlowCases) / "partly_unsupported/graph.pb", "case/graph.pb");
+  const std::string run = R"([{"feeds": {}, "targets": [], "fetches": {"scale:0": )";
+  const std::pair<std::string, const char *> cases[] = {
+      {run + R"({"dtype": "float32", "shape": [], "values": [3]}}}])", "run 0: output 'scale:0'"},
+      {run + R"({"dtype": "float32", "shape": [2], "values": [3]}}}])", "do not make a tensor"},
+      {run, "not a JSON list of runs"},
+      {"[1]", "expected 'feeds'"},
+  };
+  for (const auto &[runs, message] : cases) {
+    std::ofstream("case/runs.json") << runs;
+    expect_failed_check({"check", "case"}, {message});
+  }
+}
+
+TEST_F(Cli, RunsFetchesAndTargetsAfterInitialisers) {
+  const std::string graph = fs::path(kTensorFlowCases) / "mlp_training/graph.pb";
+  expect_success({"run", graph, "--init", "init", "--target", "step", "--fetch", "loss:0",
+                  "--shape", "x:0=2x3", "--shape", "y=2"},
+                 {"input x:0: float32[2,3]", "output loss:0: float32[]"});
+  expect_success({"bench", graph, "--init", "init", "--target", "step", "--runs", "1"});
+  save("hidden.npy", tensor({1, 4}, {0, 0, 0, 0}));
+  expect_success({"run", graph, "--init", "init", "--fetch", "loss", "-i", "hidden=hidden.npy"},
+                 {"[1.09861]"});
+  expect_one_line_error({"run", graph, "--fetch", "loss"}, {"not initialised"});
+  expect_one_line_error({"run", graph, "--init", "start"}, {"--init start", "no node 'start'"});
 }
 
 }  // namespace

@@ -46,6 +46,12 @@ GE_BEGIN_DECLS
   /* What blocks are lowered to */                                                                 \
   X(Buffer) X(Carry) X(Append) X(Count) X(ReadShape) X(Guard)                                      \
   X(Transfer)   /* (x): x, in another memory */                                                    \
+  /* V1 control flow, with TensorFlow's meaning; docs/v1-control-flow.md has the details */        \
+  X(Enter)      /* (x) {frame_name, is_constant, parallel_iterations} */                           \
+  X(Merge)      /* (x...) to (y, value_index) */                                                   \
+  X(Switch)     /* (x, pred) to (false, true) */                                                   \
+  X(LoopCond) X(NextIteration) X(Exit) X(ControlTrigger)                                           \
+  X(RefEnter) X(RefMerge) X(RefSwitch) X(RefNextIteration) X(RefExit)                              \
   /* Views */                                                                                      \
   X(Identity)                                                                                      \
   X(Reshape)    /* {shape<-1, allowzero} */                                                        \
@@ -77,7 +83,29 @@ GE_BEGIN_DECLS
    * of one real input, in any case; `alpha` and `beta` are its parameters. */                     \
   X(Dense)      /* (x, w, bias?, residual?) MatMul's attributes and {act, alpha, beta} */          \
   X(FusedConv)  /* (x, w, bias?, residual?) Conv's attributes and {act, alpha, beta} */            \
-  X(FusedAttention) /* (q, kt, v, mask?) {scale}: Softmax(q kt * scale + mask) v */
+  X(FusedAttention) /* (q, kt, v, mask?) {scale}: Softmax(q kt * scale + mask) v */                \
+  GE_TENSORFLOW_OPS(X)
+
+/* What the TensorFlow importer needs besides. */
+#define GE_TENSORFLOW_OPS(X)                                                                       \
+  X(Unsupported) /* (x...) {what}: an error unless it is pruned */                                 \
+  X(Random)     /* {shape, dtype, distribution, seed, seed2}: other numbers each time */           \
+  /* Composites with the ports and attributes of TensorFlow's op of that name */                   \
+  X(TfSquare) X(TfRsqrt) X(TfLog1p) X(TfExpm1) X(TfErfc) X(TfSelu) X(TfSoftsign) X(TfIsFinite)     \
+  X(TfIsInf) X(TfZerosLike) X(TfOnesLike) X(TfL2Loss) X(TfNotEqual) X(TfSquaredDifference)         \
+  X(TfFloorDiv) X(TfDivNoNan) X(TfMulNoNan) X(TfClipByValue) X(TfSelect) X(TfArgMax) X(TfArgMin)   \
+  X(TfReluGrad) X(TfRelu6Grad) X(TfLeakyReluGrad) X(TfEluGrad) X(TfSeluGrad) X(TfSoftplusGrad)     \
+  X(TfSoftsignGrad) X(TfSigmoidGrad) X(TfTanhGrad) X(TfSqrtGrad) X(TfRsqrtGrad)                    \
+  X(TfReciprocalGrad)                                                                              \
+  X(TfShapeN) X(TfSize) X(TfRank) X(TfFill) X(TfTranspose) X(TfGatherV2) X(TfOneHot)               \
+  X(TfUnsortedSegmentSum) X(TfInvertPermutation) X(TfDynamicStitch) X(TfBroadcastGradientArgs)     \
+  X(TfConcatOffset)                                                                                \
+  X(TfSlice) X(TfStridedSlice) X(TfStridedSliceGrad) X(TfReverseV2) X(TfSplit) X(TfSplitV)         \
+  X(TfUnpack) X(TfPack) X(TfConcatV2) X(TfPad)                                                     \
+  X(TfConv) X(TfConvBackpropInput) X(TfConvBackpropFilter) X(TfMaxPool) X(TfMaxPoolGrad)           \
+  X(TfAvgPool) X(TfAvgPoolGrad)                                                                    \
+  X(TfBiasAdd) X(TfBiasAddGrad) X(TfFusedBatchNorm) X(TfFusedBatchNormGrad)                        \
+  X(TfSoftmaxCrossEntropyWithLogits) X(TfSparseSoftmaxCrossEntropyWithLogits) X(TfRandom)
 /* clang-format on */
 
 #define GE_DECLARE_OP(name) extern const GeOp ge_op_##name;
@@ -95,6 +123,10 @@ bool ge_node_is_on_stream(const GeNode *node);
 
 /* The inputs of a While. */
 enum { GE_WHILE_TRIPS, GE_WHILE_GO, GE_WHILE_CARRIED };
+/* Runtime info, GE_ATTR_BOOL, of a Const that is a result of a branch: nothing reads that result
+ * when this branch is taken. Inferring the If puts zeros of the other branch's type in its place.
+ */
+#define GE_INFO_DEAD "dead"
 /* Whether it is one element that is known to be true. */
 bool ge_value_is_true(const GeValue *value);
 
