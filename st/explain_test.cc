@@ -268,7 +268,8 @@ TEST_F(Explain, JsonKeepsTheMemorySpace) {
 }
 
 TEST_F(Explain, PassRefusesAGraphFromAnotherStage) {
-  expect_one_line_error({"pass", "layout", "net.json"}, {"has been through 'place'"});
+  expect_one_line_error({"pass", "layout", "net.json"},
+                        {"has been through", "--dump-before layout"});
   expect_one_line_error({"pass", "cpu-chains", "net.json"}, {"no pass 'cpu-chains'", "'fuse'"});
   expect_success({"pass", "infer", "net.json", "-o", "typed.json"});
   EXPECT_FALSE(contains(expect_success({"pass", "simplify", "typed.json"}), "Identity"));
