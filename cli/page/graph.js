@@ -1,6 +1,8 @@
 // Draws the graph after one step. A node with blocks is a box around their own layouts.
 const LONGEST_LINE = 30;
 const LINE_HEIGHT = 13;
+const TITLE_LETTER = 7.3; // the widths of the two monospace fonts
+const LETTER = 6.1;
 const PADDING = 8;
 const BLOCK_TITLE = 20;
 
@@ -26,9 +28,14 @@ function makeBoxes(step, options) {
   const boxes = new Map();
   for (const node of nodes.values()) {
     if (isFolded(node)) continue;
-    const label = labelOf(node, (node.inputs ?? []).filter((name) => isFolded(nodes.get(name))).length);
-    const titleWidth = 7.3 * label.title.length + (label.badge ? 6.1 * (label.badge.length + 1) : 0);
-    const width = Math.max(titleWidth, 6.1 * largest(label.lines.map((line) => line.length))) + 2 * PADDING;
+    const label = labelOf(
+      node,
+      (node.inputs ?? []).filter((name) => isFolded(nodes.get(name))).length,
+    );
+    const titleWidth =
+      TITLE_LETTER * label.title.length + (label.badge ? LETTER * (label.badge.length + 1) : 0);
+    const width =
+      Math.max(titleWidth, LETTER * largest(label.lines.map((line) => line.length))) + 2 * PADDING;
     const height = LINE_HEIGHT * (label.lines.length + 1) + PADDING + 2;
     boxes.set(node.name, { node, label, width, height, change: changeOf(node.name, step) });
   }
@@ -39,7 +46,9 @@ function makeBoxes(step, options) {
 // Once blocks are lowered, the order within a stream and its activations are the control flow.
 function linkStreams(boxes, link) {
   const live = [...boxes.values()].filter((box) => box.change !== "removed").map((box) => box.node);
-  const onStreams = live.filter((node) => node.op !== "Data" && node.op !== "Variable" && !node.constant);
+  const onStreams = live.filter(
+    (node) => node.op !== "Data" && node.op !== "Variable" && !node.constant,
+  );
   const streams = groupBy(onStreams, (node) => node.stream ?? "");
   for (const node of onStreams) {
     for (const label of node.starts ?? []) link(node.name, streams.get(label)?.[0].name, "starts");
@@ -56,7 +65,11 @@ function makeEdges(boxes, step) {
     const [from, to] = [boxes.get(source), boxes.get(target)];
     const key = JSON.stringify([source, target]);
     if (!from || !to || from === to || edges.has(key)) return;
-    edges.set(key, { from, to, kind: from.change === "removed" || to.change === "removed" ? "gone" : kind });
+    edges.set(key, {
+      from,
+      to,
+      kind: from.change === "removed" || to.change === "removed" ? "gone" : kind,
+    });
   };
   for (const { node } of boxes.values()) {
     for (const name of node.inputs ?? []) link(name, node.name, "data");
@@ -99,7 +112,10 @@ function measureBlock(block) {
     const inner = [...owner.blocks.values()];
     inner.forEach(measureBlock);
     owner.labelHeight = owner.height;
-    owner.width = Math.max(owner.width, PADDING + sum(inner.map((part) => part.width + 5 * PADDING)));
+    owner.width = Math.max(
+      owner.width,
+      PADDING + sum(inner.map((part) => part.width + 5 * PADDING)),
+    );
     owner.height += BLOCK_TITLE + largest(inner.map((part) => part.height)) + 2 * PADDING;
   }
   Object.assign(block, layOut(block.boxes, block.links));
@@ -107,7 +123,10 @@ function measureBlock(block) {
 
 // Turns positions within blocks into positions in the scene.
 function moveBlock(block, x, y) {
-  for (const item of new Set([...block.boxes, ...block.links.flatMap((link) => link.bends ?? [])])) {
+  for (const item of new Set([
+    ...block.boxes,
+    ...block.links.flatMap((link) => link.bends ?? []),
+  ])) {
     item.x += x;
     item.y += y;
     let left = item.x - item.width / 2 + 3 * PADDING;
@@ -120,7 +139,8 @@ function moveBlock(block, x, y) {
 }
 
 function pathOf({ from, to, link }) {
-  if (!link.bends) { // it leads back up, so it goes round the right side
+  if (!link.bends) {
+    // it leads back up, so it goes round the right side
     const [x1, y1] = [from.x + from.width / 2, from.y + from.height / 2];
     const [x2, y2] = [to.x + to.width / 2, to.y + to.height / 2];
     const side = Math.max(x1, x2) + 40 + Math.min(Math.abs(y1 - y2) / 4, 160);
@@ -138,21 +158,34 @@ function pathOf({ from, to, link }) {
 }
 
 function drawBlock(name, { x, y, width, height }) {
-  const frame = { x: x - 2 * PADDING, y: y - BLOCK_TITLE, width: width + 4 * PADDING, height: height + BLOCK_TITLE + PADDING };
-  return svg("g", { class: "block" }, svg("rect", frame), svg("text", { x: x - PADDING, y: y - 7 }, name));
+  const frame = {
+    x: x - 2 * PADDING,
+    y: y - BLOCK_TITLE,
+    width: width + 4 * PADDING,
+    height: height + BLOCK_TITLE + PADDING,
+  };
+  return svg(
+    "g",
+    { class: "block" },
+    svg("rect", frame),
+    svg("text", { x: x - PADDING, y: y - 7 }, name),
+  );
 }
 
 function drawBox(box, options, onClick) {
   const { node, label, width, height, y } = box;
   const x = box.x - width / 2;
   const baseline = (row) => y + 2 + LINE_HEIGHT * (row + 1);
-  return svg("g", { class: `node ${box.change}`, click: () => onClick(node.name) },
+  return svg(
+    "g",
+    { class: `node ${box.change}`, click: () => onClick(node.name) },
     svg("title", {}, node.name),
     svg("rect", { x, y, width, height, fill: colourOf(node, options.colourBy) }),
     svg("text", { class: "op", x: x + PADDING, y: baseline(0) }, label.title),
     svg("text", { x: x + width - PADDING, y: baseline(0), "text-anchor": "end" }, label.badge),
     label.lines.map((line, i) => svg("text", { x: x + PADDING, y: baseline(i + 1) }, line)),
-    [...(box.blocks ?? [])].map(([name, block]) => drawBlock(name, block)));
+    [...(box.blocks ?? [])].map(([name, block]) => drawBlock(name, block)),
+  );
 }
 
 const inDrawingOrder = (block) =>
@@ -167,9 +200,18 @@ function drawGraph(scene, step, options, onClick) {
   moveBlock(root, 0, 0);
   const boxes = inDrawingOrder(root);
   for (const box of boxes) box.element = drawBox(box, options, onClick);
-  for (const edge of edges) edge.element = svg("path", { class: `edge ${edge.kind}`, d: pathOf(edge) });
+  for (const edge of edges)
+    edge.element = svg("path", { class: `edge ${edge.kind}`, d: pathOf(edge) });
   const layers = [boxes.filter((box) => box.blocks), edges, boxes.filter((box) => !box.blocks)];
-  setChildren(scene, layers.flat().map((item) => item.element));
+  setChildren(
+    scene,
+    layers.flat().map((item) => item.element),
+  );
   boxes.sort((a, b) => a.y - b.y || a.x - b.x);
-  return { width: root.width, height: root.height, edges, boxes: new Map(boxes.map((box) => [box.node.name, box])) };
+  return {
+    width: root.width,
+    height: root.height,
+    edges,
+    boxes: new Map(boxes.map((box) => [box.node.name, box])),
+  };
 }

@@ -67,7 +67,8 @@ function spread(layer) {
   let offset = 0;
   layer.forEach((item, i) => {
     const left = layer[i - 1];
-    if (left) offset += (left.width + item.width) / 2 + (left.width || item.width ? BOX_GAP : BEND_GAP);
+    if (left)
+      offset += (left.width + item.width) / 2 + (left.width || item.width ? BOX_GAP : BEND_GAP);
     item.x = offset;
     const pool = { first: i, count: 1, total: item.wish - offset };
     while (pools.length && pools.at(-1).total / pools.at(-1).count > pool.total / pool.count) {
@@ -87,7 +88,9 @@ function sweep(layers, neighboursOf, mayReorder) {
   for (const layer of layers) {
     for (const item of layer) {
       const neighbours = neighboursOf(item);
-      item.wish = neighbours.length ? sum(neighbours.map((other) => other.x)) / neighbours.length : item.x;
+      item.wish = neighbours.length
+        ? sum(neighbours.map((other) => other.x)) / neighbours.length
+        : item.x;
     }
     if (mayReorder) layer.sort((a, b) => a.wish - b.wish);
     spread(layer);
@@ -98,7 +101,10 @@ function sweep(layers, neighboursOf, mayReorder) {
 function straighten(layers) {
   const items = layers.flat();
   for (const item of items) item.wish = item.x;
-  for (const [trail, bends] of groupBy(items.filter((item) => item.trail), (bend) => bend.trail)) {
+  for (const [trail, bends] of groupBy(
+    items.filter((item) => item.trail),
+    (bend) => bend.trail,
+  )) {
     const reach = (bend) => Math.abs(bend.x - trail[0].x);
     const { x } = bends.reduce((a, b) => (reach(b) > reach(a) ? b : a));
     for (const bend of bends) bend.wish = x;
@@ -141,5 +147,8 @@ function layOut(boxes, allLinks) {
     }
     top += height + LAYER_GAP;
   }
-  return { width: largest(items.map((item) => item.x + item.width / 2)), height: Math.max(top - LAYER_GAP, 0) };
+  return {
+    width: largest(items.map((item) => item.x + item.width / 2)),
+    height: Math.max(top - LAYER_GAP, 0),
+  };
 }

@@ -12,14 +12,21 @@ const boxesWhere = (test) => [...state.picture.boxes.values()].filter(test);
 function select(name) {
   const { step, picture } = state;
   state.selected = name;
-  for (const box of picture.boxes.values()) box.element.classList.toggle("selected", box.node.name === name);
+  for (const box of picture.boxes.values())
+    box.element.classList.toggle("selected", box.node.name === name);
   for (const { from, to, element } of picture.edges) {
     element.classList.toggle("selected", from.node.name === name || to.node.name === name);
   }
   for (const mark of planMarks) mark.element.classList.toggle("selected", mark.name === name);
   const actions = { reveal, showStep };
-  setChildren(byId("details"), name === null ? passDetails(step, actions) : nodeDetails(name, step, actions));
-  const address = new URLSearchParams({ pass: data.steps[step].name, ...(name !== null && { node: name }) });
+  setChildren(
+    byId("details"),
+    name === null ? passDetails(step, actions) : nodeDetails(name, step, actions),
+  );
+  const address = new URLSearchParams({
+    pass: data.steps[step].name,
+    ...(name !== null && { node: name }),
+  });
   history.replaceState(null, "", `#${address}`);
 }
 
@@ -36,10 +43,13 @@ function revealNext(boxes) {
 
 function markMatches() {
   const query = byId("search").value.toLowerCase();
-  const matches = ({ node }) => query !== "" && `${node.name}\n${node.op}`.toLowerCase().includes(query);
-  for (const box of state.picture.boxes.values()) box.element.classList.toggle("match", matches(box));
+  const matches = ({ node }) =>
+    query !== "" && `${node.name}\n${node.op}`.toLowerCase().includes(query);
+  for (const box of state.picture.boxes.values())
+    box.element.classList.toggle("match", matches(box));
   const found = boxesWhere(matches);
-  byId("matches").textContent = query && `${found.length} found${found.length ? "; Enter for the next" : ""}`;
+  byId("matches").textContent =
+    query && `${found.length} found${found.length ? "; Enter for the next" : ""}`;
   return found;
 }
 
@@ -48,12 +58,18 @@ function frame(earlier) {
   const { picture } = state;
   if (view.scaleToFit(picture) >= READABLE_SCALE) return view.fit(picture);
   const centre = view.centre;
-  const distance = (box) => (box.node.name === state.selected ? 0 : Math.hypot(box.x - centre.x, box.y - centre.y));
-  const kept = [...(earlier?.boxes.values() ?? [])].filter((box) => picture.boxes.has(box.node.name));
+  const distance = (box) =>
+    box.node.name === state.selected ? 0 : Math.hypot(box.x - centre.x, box.y - centre.y);
+  const kept = [...(earlier?.boxes.values() ?? [])].filter((box) =>
+    picture.boxes.has(box.node.name),
+  );
   if (!kept.length) {
     const height = view.bounds.height / READABLE_SCALE;
     const top = boxesWhere((box) => box.y < height);
-    return view.centreOn({ x: sum(top.map((box) => box.x)) / top.length, y: height / 2 - 20 }, READABLE_SCALE);
+    return view.centreOn(
+      { x: sum(top.map((box) => box.x)) / top.length, y: height / 2 - 20 },
+      READABLE_SCALE,
+    );
   }
   const before = kept.reduce((a, b) => (distance(b) < distance(a) ? b : a));
   const after = picture.boxes.get(before.node.name);
@@ -68,7 +84,12 @@ function showStep(step) {
     constants: byId("show-constants").checked,
   };
   state.step = Math.min(Math.max(step, 0), lastStep);
-  state.picture = drawGraph(byId("scene"), state.step, options, (name) => view.dragged || select(name));
+  state.picture = drawGraph(
+    byId("scene"),
+    state.step,
+    options,
+    (name) => view.dragged || select(name),
+  );
   passRows.forEach((row, i) => row.setAttribute("aria-current", i === state.step));
   passRows[state.step].scrollIntoView({ block: "nearest" });
   drawLegend(state.picture, options.colourBy);
@@ -93,7 +114,12 @@ function onKey(event) {
   if (event.target === byId("search")) {
     if (event.key === "Enter") revealNext(markMatches());
     if (event.key === "Escape") event.target.blur();
-  } else if (KEYS.has(event.key) && !event.ctrlKey && !event.metaKey && event.target !== byId("colour-by")) {
+  } else if (
+    KEYS.has(event.key) &&
+    !event.ctrlKey &&
+    !event.metaKey &&
+    event.target !== byId("colour-by")
+  ) {
     event.preventDefault();
     KEYS.get(event.key)();
   }
@@ -118,7 +144,10 @@ function start() {
   const counts = `${data.steps[0].nodes.length} → ${data.steps[lastStep].nodes.length} nodes`;
   document.title = `${data.model} · ge explain`;
   byId("model").textContent = data.model;
-  byId("totals").textContent = [`${counts} in ${milliseconds(total)} ms of passes`, ...data.inputs].join(" · ");
+  byId("totals").textContent = [
+    `${counts} in ${milliseconds(total)} ms of passes`,
+    ...data.inputs,
+  ].join(" · ");
   byId("failure").textContent = data.failure ?? "";
   byId("failure").hidden = !data.failure;
   connectControls();

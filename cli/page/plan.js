@@ -10,7 +10,10 @@ function formatBytes(bytes) {
 
 function chart(label, pixels, height, marks) {
   const viewBox = `0 0 ${data.order.length} ${height}`;
-  return [html("span", { title: label }, label), svg("svg", { viewBox, height: pixels, preserveAspectRatio: "none" }, marks)];
+  return [
+    html("span", { title: label }, label),
+    svg("svg", { viewBox, height: pixels, preserveAspectRatio: "none" }, marks),
+  ];
 }
 
 function memoryChart(mark) {
@@ -23,16 +26,32 @@ function memoryChart(mark) {
   const marks = buffers.map(({ node, slot, first, last, bytes }) => {
     const height = Math.min(heightOf(bytes), heightOf(slots[slot]));
     const y = 1 - (bottoms[slot] + height) / total;
-    const shape = { x: first, y, width: last - first + 1, height: height / total, class: bytes < 0 ? "unknown" : "" };
-    return mark(node, shape, `${formatBytes(bytes)} in slot ${slot}, until ${data.order[last].name}`);
+    const shape = {
+      x: first,
+      y,
+      width: last - first + 1,
+      height: height / total,
+      class: bytes < 0 ? "unknown" : "",
+    };
+    return mark(
+      node,
+      shape,
+      `${formatBytes(bytes)} in slot ${slot}, until ${data.order[last].name}`,
+    );
   });
   return chart(`memory\n${formatBytes(planned)}`, MEMORY_HEIGHT, 1, marks);
 }
 
 function streamLanes(mark) {
-  const steps = data.order.map(({ name, why }, x) => ({ node: graphAfter(lastStep).get(name), why, x }));
+  const steps = data.order.map(({ name, why }, x) => ({
+    node: graphAfter(lastStep).get(name),
+    why,
+    x,
+  }));
   return [...groupBy(steps, ({ node }) => node.stream).values()].map((lane) => {
-    const marks = lane.map(({ node, why, x }) => mark(node.name, { x, y: 0, width: 1, height: 1 }, why));
+    const marks = lane.map(({ node, why, x }) =>
+      mark(node.name, { x, y: 0, width: 1, height: 1 }, why),
+    );
     return chart(streamOf(lane[0].node), LANE_HEIGHT, 1, marks);
   });
 }
@@ -42,8 +61,11 @@ function drawPlan(onClick) {
   const marks = [];
   const mark = (name, shape, text) => {
     const node = graphAfter(lastStep).get(name);
-    const element = svg("rect", { ...shape, fill: colourOf(node, "engine"), click: () => onClick(name) },
-      svg("title", {}, `${name} (${node.op})\n${text}`));
+    const element = svg(
+      "rect",
+      { ...shape, fill: colourOf(node, "engine"), click: () => onClick(name) },
+      svg("title", {}, `${name} (${node.op})\n${text}`),
+    );
     marks.push({ name, element });
     return element;
   };
@@ -51,7 +73,8 @@ function drawPlan(onClick) {
   const unknown = buffers.filter((buffer) => buffer.bytes < 0).length;
   byId("plan-summary").textContent =
     `· ${plural(buffers.length, "buffer")} in ${plural(slots.length, "slot")} of ${formatBytes(planned)} in all;` +
-    ` ${formatBytes(unshared)} without sharing` + (unknown ? `; ${unknown} sized by data, not counted` : "");
+    ` ${formatBytes(unshared)} without sharing` +
+    (unknown ? `; ${unknown} sized by data, not counted` : "");
   setChildren(byId("plan"), [buffers.length ? memoryChart(mark) : [], ...streamLanes(mark)]);
   byId("plan").parentElement.hidden = !data.order.length;
   return marks;

@@ -55,7 +55,8 @@ class Viewport {
 
   onWheel(event) {
     event.preventDefault();
-    if (!event.ctrlKey && !event.metaKey) return this.moveTo(this.x - event.deltaX, this.y - event.deltaY);
+    if (!event.ctrlKey && !event.metaKey)
+      return this.moveTo(this.x - event.deltaX, this.y - event.deltaY);
     const { left, top } = this.bounds;
     const notches = Math.min(Math.max(event.deltaY, -30), 30);
     this.zoom(Math.exp(-notches / 100), event.clientX - left, event.clientY - top);
