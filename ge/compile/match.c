@@ -48,10 +48,25 @@ static bool same_number(const GeValue *value, double wanted) {
           (wanted != floor(wanted) && fabs(number - wanted) <= 2e-7 * fabs(wanted)));
 }
 
-bool match_refuse(const GeMatch *match, const char *format, ...) {
+static bool has_wanted_op(const Wanted *wanted, const GeValue *value) {
+  return value && value->node->op &&
+         g_strv_contains((const char *const *)wanted->ops, value->node->op->name);
+}
+
+/* How far an attempt has got, from 1. A node of the wrong op is no step forward. */
+static int progress_of(const GeMatch *match) {
   int progress = 1;
-  for (int i = 0; i < match->rule->pattern->node_ids; i++)
-    progress += match->bound[i].known && !match->bound[i].absent;
+  for (int i = 0; i < match->rule->pattern->node_ids; i++) {
+    const Bound *bound = &match->bound[i];
+    const Wanted *wanted = &match->rule->wanted[i];
+    if (bound->known && !bound->absent)
+      progress += !wanted->ops || has_wanted_op(wanted, bound->value);
+  }
+  return progress;
+}
+
+bool match_refuse(const GeMatch *match, const char *format, ...) {
+  int progress = progress_of(match);
   if (progress <= match->refusal->progress) return false;
   va_list arguments;
   va_start(arguments, format);
@@ -106,7 +121,7 @@ static bool node_fits(const GeMatch *match, const GeValue *wanted, const GeValue
   char **ops = match->rule->wanted[pattern->id].ops;
   if (!node || !node->op)
     return REFUSE(match, "nothing is connected where the pattern has '%s'", pattern->name);
-  if (!g_strv_contains((const char *const *)ops, node->op->name)) {
+  if (!has_wanted_op(&match->rule->wanted[pattern->id], value)) {
     g_autofree char *expected = match->refusal ? g_strjoinv(" or ", ops) : NULL;
     return REFUSE(match, "'%s' is %s, where the pattern has %s", node->name, node->op->name,
                   expected);
