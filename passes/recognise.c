@@ -44,8 +44,8 @@ static bool has_gelu_factors(const GeMatch *match) {
   return half == 0.5 && fabs(factor_of(match, "scaled", "root") * G_SQRT2 - 1) < 2e-7;
 }
 
-static void describe_gelu(GeRule *ge_rule_, const char *product) {
-  MATCH {
+static void describe_gelu(GeRule *ge_rule_, const char *rule_name, const char *product) {
+  EDIT_GRAPH(ge_rule_pattern(ge_rule_, rule_name)) {
     CHAIN(NODE("one", OP_CFG(Const, VALUES(1))));
     CHAIN(NODE("half_x", ANY_OF((Mul, Div), OPTIONAL, INPUTS("x", "a"))));
     CHAIN(NODE("scaled", ANY_OF((Mul, Div), INPUTS("x", "root")))
@@ -58,14 +58,14 @@ static void describe_gelu(GeRule *ge_rule_, const char *product) {
 }
 
 static DEF_RULE(find_gelu) {
-  describe_gelu(ge_rule_, "y");
+  describe_gelu(ge_rule_, __func__, "y");
   REPLACE {
     CHAIN(NODE("x")->NODE("y", OP_CFG(Gelu)));
   }
 }
 
 static DEF_RULE(find_gelu_halved_last) {
-  describe_gelu(ge_rule_, "product");
+  describe_gelu(ge_rule_, __func__, "product");
   MATCH {
     CHAIN(NODE("product")->NODE("halved", ANY_OF((Mul, Div), INPUTS("c"))));
   }
