@@ -137,6 +137,7 @@ static bool is_constant(const GeNode *node) {
 }
 
 bool ge_node_infer(GeNode *node, GError **error) {
+  node->graph->inference_began = true;
   bool inferred = node_verify(node, error) && prepare_inputs(node, error) &&
                   (node->op->infer ? node->op->infer : infer_from_decomposition)(node, error) &&
                   check_outputs(node, error);

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "compile/context.h"
+#include "graph/ir.h"
 
 enum { MAX_VISITS_PER_NODE = 64 };
 
@@ -103,10 +104,27 @@ static GePassResult visit_nodes(GeGraph *graph, GePassContext *context, GError *
   return outcome;
 }
 
-static bool check_after(GeGraph *graph, const GePassContext *context, GError **error) {
+/* Where every old node has its types, the new ones must too. */
+static bool check_inferred(const GeGraph *graph, int first_new_id, GError **error) {
+  if (!graph->inference_began || graph->node_ids == first_new_id) return true;
+  g_autoptr(GPtrArray) nodes = ge_graph_nodes(graph, false);
+  const GeNode *first = NULL;
+  for (guint i = 0; i < nodes->len; i++) {
+    const GeNode *node = nodes->pdata[i];
+    if (!node->outputs.count || node->outputs.at[0]->type.rank >= 0) continue;
+    if (node->id < first_new_id) return true;
+    if (!first) first = node;
+  }
+  if (!first) return true;
+  ge_fail(error, GE_ERROR_GRAPH, "it has no type; call ge_node_infer on a new node");
+  return ge_node_blame(first, error);
+}
+
+static bool check_after(GeGraph *graph, const GePassContext *context, int first_new_id,
+                        GError **error) {
   bool verify = !strcmp(ge_options_get(context->options, "verify"), "true");
   if ((verify ? ge_graph_verify : ge_graph_check_edits)(graph, error) &&
-      ge_graph_sort(graph, error)) {
+      ge_graph_sort(graph, error) && (!verify || check_inferred(graph, first_new_id, error))) {
     return true;
   }
   g_prefix_error(error, "pass '%s' broke the graph: ", context->pass->name);
@@ -126,6 +144,7 @@ GePassResult ge_pass_run(const GePass *pass, const GeEngine *fusing_engine, GeGr
   GError *cause = NULL;
   FOR_EACH_OBSERVER(observer, own.observers, before_pass)
     (*observer)->before_pass((*observer)->data, pass, graph);
+  int first_new_id = graph->node_ids;
   int64_t start = g_get_monotonic_time();
   GePassResult result = (pass->run     ? pass->run
                          : pass->visit ? visit_nodes
@@ -134,7 +153,8 @@ GePassResult ge_pass_run(const GePass *pass, const GeEngine *fusing_engine, GeGr
     ge_fail(&cause, GE_ERROR_GRAPH, "pass '%s' failed", pass->name);
   /* A mistake in an edit is a change, whatever the pass says. */
   bool changed = result == GE_PASS_CHANGED || !ge_graph_check_edits(graph, NULL);
-  if (cause || (changed && !check_after(graph, &own, &cause))) result = GE_PASS_FAILED;
+  if (cause || (changed && !check_after(graph, &own, first_new_id, &cause)))
+    result = GE_PASS_FAILED;
   int64_t elapsed = g_get_monotonic_time() - start;
   FOR_EACH_OBSERVER(observer, own.observers, after_pass)
     (*observer)->after_pass((*observer)->data, pass, graph, result, elapsed);

@@ -71,6 +71,7 @@ struct GeGraph {
   int node_ids, value_ids;
   const char *place;
   char *mistake;
+  bool inference_began; /* until then, its types are only declarations */
 };
 
 static inline int names_count(const char *const *names) {
