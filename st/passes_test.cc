@@ -59,6 +59,11 @@ TEST(Simplify, DropsOpsThatDoNothing) {
   EXPECT_EQ(UNFUSED(kSquare, OP(Identity, {x})), "Copy");
   EXPECT_EQ(UNFUSED(kSquare, cast(net, cast(net, x, GE_FLOAT16), GE_FLOAT32)), "Cast Cast");
   EXPECT_EQ(UNFUSED((Dims{0, 4}), OP(Concat, {x, net.input(kSquare)}, {{"axis", 0}})), "Concat");
+  EXPECT_EQ(UNFUSED(kSquare, OP(Neg, {reshaped(net, x, {4, 4, 1})})), "Reshape Neg");
+  EXPECT_EQ(UNFUSED((Dims{1, 4}), OP(Neg, {OP(Expand, {x}, {{"shape", kSquare}})})), "Expand Neg");
+  EXPECT_EQ(
+      UNFUSED((Dims{net.symbol({1, 3}), 4}), OP(Neg, {OP(Expand, {x}, {{"shape", Dims{3, 4}}})})),
+      "Expand Neg");
 }
 
 TEST(Simplify, DropsAFactorOfOne) {
@@ -69,6 +74,8 @@ TEST(Simplify, DropsAFactorOfOne) {
   EXPECT_EQ(UNFUSED(kSquare, OP(Pow, {net.number(1), x})), "Pow");
   EXPECT_EQ(UNFUSED(kSquare, OP(Mul, {x, net.number(1 + 0x1p-23)})), "Mul");
   EXPECT_EQ(UNFUSED(kSquare, OP(Mul, {x, net.constant(tensor({1, 1, 1}, {1}))})), "Mul");
+  EXPECT_EQ(UNFUSED(kSquare, OP(Mul, {x, net.constant(tensor({4}, {1, 1, 1, 2}))})), "Mul");
+  EXPECT_EQ(UNFUSED(kSquare, OP(Mul, {x, net.input(tensor({}, {1}))})), "Mul");
 }
 
 TEST(Simplify, MergesReshapes) {
@@ -78,6 +85,11 @@ TEST(Simplify, MergesReshapes) {
   EXPECT_EQ(UNFUSED((Dims{net.symbol({3, 0}), 4}),
                     OP(Neg, {reshaped(net, reshaped(net, x, {0, 2, 2}), {0, 1, 4})})),
             "Reshape Neg");
+  EXPECT_HAS(UNFUSED(kSquare, reshaped(net, OP(Transpose, {reshaped(net, x, {2, 8})}), kSquare)),
+             "Reshape Transpose Copy Reshape");
+  EXPECT_EQ(UNFUSED(kSquare, OP(Neg, {OP(Reshape, {reshaped(net, x, {16}),
+                                                   net.input(tensor({2}, {2, 8}, GE_INT64))})})),
+            "Reshape ReadSizes Reshape Neg");
 }
 
 TEST(Simplify, MultipliesOutSmallPowers) {
@@ -86,6 +98,9 @@ TEST(Simplify, MultipliesOutSmallPowers) {
   EXPECT_EQ(UNFUSED(kSquare, OP(Pow, {x, net.number(2.5)})), "Pow");
   EXPECT_EQ(UNFUSED(kSquare, OP(Pow, {net.number(2), x})), "Pow");
   EXPECT_EQ(UNFUSED(kSquare, OP(Pow, {x, net.constant(tensor({4}, {2, 2, 2, 3}))})), "Pow");
+  EXPECT_EQ(UNFUSED(kSquare, OP(Pow, {x, net.number(-2)})), "Pow");
+  EXPECT_EQ(UNFUSED(kSquare, OP(Pow, {x, net.input(tensor({}, {2}))})), "Pow");
+  EXPECT_EQ(UNFUSED(kSquare, OP(Pow, {x, net.constant(tensor({1, 1, 1}, {2}))})), "Pow");
 }
 
 TEST(Recognise, GatedActivations) {
@@ -99,6 +114,9 @@ TEST(Recognise, GatedActivations) {
   EXPECT_EQ(gated({{"alpha", 1 / 6.0F}}), "HardSwish");
   EXPECT_EQ(gated({}), "HardSigmoid Mul");
   EXPECT_EQ(gated({{"alpha", 1 / 6.0F}, {"beta", 0.4}}), "HardSigmoid Mul");
+  EXPECT_EQ(
+      UNFUSED(kSquare, OP(Mul, {net.input(kSquare), OP(HardSigmoid, {x}, {{"alpha", 1 / 6.0F}})})),
+      "HardSigmoid Mul");
 }
 
 // `halves` are the factors on x, on the gate and on their product.
@@ -119,6 +137,13 @@ TEST(Recognise, Gelu) {
   EXPECT_HAS(UNFUSED(kSquare, gelu(net, x, {0.5, 0.5, 1})), "Erf");
   EXPECT_HAS(UNFUSED(kSquare, gelu(net, x, {0.5, 1, 1}, 1.41)), "Erf");
   EXPECT_HAS(UNFUSED(kSquare, gelu(net, x, {0.5, 1, 1}, M_SQRT2, 2)), "Erf");
+  EXPECT_HAS(UNFUSED(kSquare, gelu(net, x, {1, 1, 0.25})), "Erf");
+  EXPECT_HAS(UNFUSED(kSquare, gelu(net, x, {1, 1, 0.5}, 1.41)), "Erf");
+  EXPECT_HAS(UNFUSED(kSquare, OP(Div, {net.number(2), gelu(net, x, {1, 1, 1})})), "Erf");
+  EXPECT_HAS(UNFUSED(kSquare, OP(Mul, {fetched(net, gelu(net, x, {1, 1, 1})), net.number(0.5)})),
+             "Erf");
+  EXPECT_HAS(UNFUSED(kSquare, OP(Mul, {gelu(net, x, {1, 1, 1}), net.input(tensor({}, {0.5}))})),
+             "Erf");
 }
 
 std::string norm_ops(const Attrs &mean, const Attrs &variance, const Dims &epsilon = {},
@@ -157,6 +182,13 @@ TEST(Recognise, TheScaleAndBiasOfALayerNorm) {
   EXPECT_EQ(then(ge_op_Add, ge_op_Add, {4}), "LayerNormalization Add");
   EXPECT_EQ(then(ge_op_Mul, ge_op_Mul, {4}), "LayerNormalization Mul");
   EXPECT_EQ(then(ge_op_Mul, ge_op_Add, {4, 1}), "LayerNormalization Mul Add");
+  EXPECT_EQ(then(ge_op_Mul, ge_op_Add, {}), "LayerNormalization Mul Add");
+  EXPECT_EQ(then(ge_op_Mul, ge_op_Add, kSquare), "LayerNormalization Mul Add");
+  for (const GeOp *op : {&ge_op_Mul, &ge_op_Add}) {
+    EXPECT_EQ(
+        UNFUSED(kCube, net.op(*op, {fetched(net, OP(LayerNormalization, {x})), net.weights({4})})),
+        std::string("LayerNormalization ") + op->name);
+  }
 }
 
 GeValue *scores_of(Net &net, GeValue *q, const Attrs &attrs = {}) {
@@ -184,6 +216,18 @@ TEST(Recognise, Attention) {
   EXPECT_HAS(UNFUSED(kCube, mixed(net, OP(Mul, {scores_of(net, x), net.weights({4})}))), "Softmax");
   EXPECT_HAS(UNFUSED(kCube, mixed(net, OP(Div, {net.number(0.001), scores_of(net, x)}))),
              "Softmax");
+}
+
+TEST(Recognise, AScaleThatAttentionCannotTake) {
+  EXPECT_EQ(UNFUSED(kCube, mixed(net, scores_of(net, OP(Mul, {x, net.number(0)})))),
+            "Mul FusedAttention");
+  EXPECT_EQ(UNFUSED(kCube, mixed(net, scores_of(net, OP(Div, {net.number(0.001), x})))),
+            "Div FusedAttention");
+  EXPECT_EQ(UNFUSED(kCube, mixed(net, scores_of(net, fetched(net, OP(Mul, {x, net.number(3)}))))),
+            "Mul FusedAttention");
+  EXPECT_EQ(
+      UNFUSED(kCube, OP(MatMul, {OP(Softmax, {scores_of(net, x)}), OP(Mul, {x, net.number(3)})})),
+      "Mul FusedAttention");
 }
 
 // An Add may widen the scores, but the mask of a FusedAttention may not.
@@ -233,6 +277,12 @@ TEST(Epilogues, OfAMatMul) {
   EXPECT_EQ(FUSED(kCube, OP(Add, {OP(Relu, {dense(net, x)}), net.weights({4})})), "Dense Add");
   EXPECT_EQ(FUSED(kCube, OP(Tanh, {OP(Relu, {dense(net, x)})})), "Dense Tanh");
   EXPECT_EQ(FUSED(kCube, OP(Mul, {OP(Add, {dense(net, x), x}), net.number(2)})), "Dense Mul");
+  EXPECT_EQ(FUSED(kCube, OP(Mul, {OP(Relu, {dense(net, x)}), net.number(-2)})), "Dense Mul");
+  EXPECT_EQ(FUSED(kCube, OP(Mul, {OP(MatMul, {x, net.input(kSquare)}), net.number(2)})),
+            "Pack MatMul Mul");
+  EXPECT_EQ(FUSED(kCube, OP(Mul, {fetched(net, dense(net, x)), net.number(2)})), "MatMul Mul");
+  EXPECT_EQ(FUSED(kCube, OP(Add, {fetched(net, dense(net, x)), net.weights({4})})), "MatMul Add");
+  EXPECT_EQ(FUSED(kCube, OP(Add, {OP(Add, {dense(net, x), x}), net.input(kCube)})), "Dense Add");
 }
 
 // Folded into the weights, it would meet products of both signs, and give NaN.
