@@ -18,3 +18,5 @@ target_compile_options(ge_test_support PUBLIC -O0)
 add_dependencies(cli_test ge)
 target_compile_definitions(cli_test PRIVATE GE_COMMAND="$<TARGET_FILE:ge>")
 target_link_libraries(cli_test PRIVATE PkgConfig::JSON_C)
+
+add_subdirectory(plugins)

@@ -1,0 +1,4 @@
+/* A library, but no plug-in. */
+int answer(void) {
+  return 42;
+}

@@ -1,0 +1,3 @@
+#include <ge/plugin.h>
+
+const GePlugin ge_plugin = {GE_PLUGIN_VERSION + 1000};
