@@ -32,7 +32,7 @@ target_link_libraries(ge_headers INTERFACE PkgConfig::GLIB)
 add_library(geflow SHARED geflow.c)
 add_library(geflow::geflow ALIAS geflow)
 set_target_properties(geflow PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
-target_link_libraries(geflow PUBLIC ge_headers)
+target_link_libraries(geflow PUBLIC $<BUILD_INTERFACE:ge_headers>)
 target_link_options(geflow PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions)
 
 # A part of the library, from the C files that match the given patterns.
@@ -51,6 +51,7 @@ add_subdirectory(passes)
 add_subdirectory(engines)
 add_subdirectory(cli)
 add_subdirectory(examples)
+include(cmake/install.cmake)
 
 if(GE_BUILD_TESTS)
   enable_language(CXX)
