@@ -20,3 +20,4 @@ target_compile_definitions(cli_test PRIVATE GE_COMMAND="$<TARGET_FILE:ge>")
 target_link_libraries(cli_test PRIVATE PkgConfig::JSON_C)
 
 add_subdirectory(plugins)
+add_subdirectory(package)
