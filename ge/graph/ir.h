@@ -72,6 +72,9 @@ struct GeGraph {
   const char *place;
   char *mistake;
   bool inference_began; /* until then, its types are only declarations */
+  /* Most passes change nothing, and these two spare each of them a walk over the whole graph. */
+  bool settled;       /* checked and sorted since its last edit */
+  GPtrArray *listing; /* its nodes outside fused bodies, in order; NULL once that changes */
 };
 
 static inline int names_count(const char *const *names) {
