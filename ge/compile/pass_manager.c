@@ -1,10 +1,6 @@
 #include "compile/context.h"
-<<<<<<< HEAD
-#include "graph/ir.h"
-=======
 #include "graph/order.h"
 #include "graph/verify.h"
->>>>>>> main
 
 enum { MAX_VISITS_PER_NODE = 64 };
 
@@ -107,7 +103,6 @@ static GePassResult visit_nodes(GeGraph *graph, GePassContext *context, GError *
   return outcome;
 }
 
-<<<<<<< HEAD
 /* Where every old node has its types, the new ones must too. */
 static bool check_inferred(const GeGraph *graph, int first_new_id, GError **error) {
   if (!graph->inference_began || graph->node_ids == first_new_id) return true;
@@ -124,18 +119,13 @@ static bool check_inferred(const GeGraph *graph, int first_new_id, GError **erro
   return ge_node_blame(first, error);
 }
 
+/* The graph knows whether it was edited, whatever the pass says. */
 static bool check_after(GeGraph *graph, const GePassContext *context, int first_new_id,
                         GError **error) {
-  bool verify = !strcmp(ge_options_get(context->options, "verify"), "true");
-  if ((verify ? ge_graph_verify : ge_graph_check_edits)(graph, error) &&
-      ge_graph_sort(graph, error) && (!verify || check_inferred(graph, first_new_id, error))) {
+  if (ge_graph_check_edits(graph, error) && graph_settle(graph, node_verify, error) &&
+      check_inferred(graph, first_new_id, error)) {
     return true;
   }
-=======
-/* The graph knows whether it was edited, whatever the pass says. */
-static bool check_after(GeGraph *graph, const GePassContext *context, GError **error) {
-  if (ge_graph_check_edits(graph, error) && graph_settle(graph, node_verify, error)) return true;
->>>>>>> main
   g_prefix_error(error, "pass '%s' broke the graph: ", context->pass->name);
   return false;
 }
@@ -160,14 +150,7 @@ GePassResult ge_pass_run(const GePass *pass, const GeEngine *fusing_engine, GeGr
                                        : apply_rules)(graph, &own, &cause);
   if (result == GE_PASS_FAILED && !cause)
     ge_fail(&cause, GE_ERROR_GRAPH, "pass '%s' failed", pass->name);
-<<<<<<< HEAD
-  /* A mistake in an edit is a change, whatever the pass says. */
-  bool changed = result == GE_PASS_CHANGED || !ge_graph_check_edits(graph, NULL);
-  if (cause || (changed && !check_after(graph, &own, first_new_id, &cause)))
-    result = GE_PASS_FAILED;
-=======
-  if (cause || !check_after(graph, &own, &cause)) result = GE_PASS_FAILED;
->>>>>>> main
+  if (cause || !check_after(graph, &own, first_new_id, &cause)) result = GE_PASS_FAILED;
   int64_t elapsed = g_get_monotonic_time() - start;
   FOR_EACH_OBSERVER(observer, own.observers, after_pass)
     (*observer)->after_pass((*observer)->data, pass, graph, result, elapsed);
