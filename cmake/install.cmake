@@ -7,7 +7,7 @@ set(pkg_config_folder ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(ge PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib})
-set_target_properties(geflow_fakes PROPERTIES INSTALL_RPATH $ORIGIN EXPORT_NAME fakes)
+set_target_properties(geflow_fakes PROPERTIES INSTALL_RPATH $ORIGIN)
 target_link_libraries(geflow INTERFACE $<INSTALL_INTERFACE:PkgConfig::geflow_glib>)
 
 install(TARGETS geflow geflow_fakes ge EXPORT geflow-targets
