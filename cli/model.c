@@ -1,5 +1,7 @@
 #include "model.h"
 
+#include "session_flags.h"
+
 static Input describe_input(const GeNode *data) {
   return (Input){
       .name = ge_node_name(data),
@@ -29,6 +31,7 @@ Model *model_new(GeSession *session, uint32_t id, GeGraph *graph, GError **error
 }
 
 void model_free(Model *model) {
+  print_warnings(model->session);
   if (!ge_session_remove_graph(model->session, model->id, NULL)) g_warn_if_reached();
   model_reset(model);
   g_free(model->outputs);
@@ -71,4 +74,13 @@ bool model_run(Model *model, GError **error) {
 bool model_trace(Model *model, GeTraceFunc trace, void *data, GError **error) {
   return ge_session_trace_graph(model->session, model->id, model->feeds, model->feed_count,
                                 model->outputs, model->output_count, trace, data, error);
+}
+
+bool model_check_passes(Model *model, double tolerance, GError **error) {
+  return ge_session_check_passes(model->session, model->id, model->feeds, model->feed_count,
+                                 tolerance, error);
+}
+
+const GeGraph *model_compiled_graph(const Model *model) {
+  return ge_session_compiled_graph(model->session, model->id);
 }

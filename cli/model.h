@@ -26,6 +26,7 @@ typedef struct Model {
 
 /* It borrows the session, and takes over the graph even if it fails. */
 Model *model_new(GeSession *session, uint32_t id, GeGraph *graph, GError **error);
+/* Prints the session's warnings. */
 void model_free(Model *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Model, model_free)
 
@@ -37,3 +38,6 @@ void model_reset(Model *model);
 bool model_build(Model *model, GError **error);
 bool model_run(Model *model, GError **error);
 bool model_trace(Model *model, GeTraceFunc trace, void *data, GError **error);
+bool model_check_passes(Model *model, double tolerance, GError **error);
+/* NULL until it is built. */
+const GeGraph *model_compiled_graph(const Model *model);

@@ -152,6 +152,8 @@ GePassResult ge_pass_run(const GePass *pass, const GeEngine *fusing_engine, GeGr
     ge_fail(&cause, GE_ERROR_GRAPH, "pass '%s' failed", pass->name);
   if (cause || !check_after(graph, &own, first_new_id, &cause)) result = GE_PASS_FAILED;
   int64_t elapsed = g_get_monotonic_time() - start;
+  if (result != GE_PASS_FAILED && pass->required && !fusing_engine)
+    graph->stage = arena_string(&graph->arena, pass->name);
   FOR_EACH_OBSERVER(observer, own.observers, after_pass)
     (*observer)->after_pass((*observer)->data, pass, graph, result, elapsed);
   if (cause) g_propagate_error(error, cause);
