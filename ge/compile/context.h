@@ -14,7 +14,7 @@ struct GePassContext {
   struct Store *store;                /* the session's variables and queues */
   const GeObserver *const *observers; /* ends in NULL */
   const GePass *pass;
-  GQueue *requeued; /* of a pass that visits nodes */
+  GQueue requeued; /* of a pass that visits nodes */
   const GeEngine *fusing_engine;
 };
 

@@ -72,21 +72,20 @@ static GePassResult apply_rules(GeGraph *graph, GePassContext *context, GError *
 }
 
 void ge_pass_requeue(GePassContext *context, GeNode *node) {
-  if (context->requeued) g_queue_push_tail(context->requeued, node);
+  g_queue_push_tail(&context->requeued, node);
 }
 
 /* Each round takes the nodes that the last one added. */
 static GePassResult visit_nodes(GeGraph *graph, GePassContext *context, GError **error) {
-  g_auto(GQueue) requeued = G_QUEUE_INIT;
-  context->requeued = &requeued;
+  GQueue *requeued = &context->requeued;
   int64_t visits_left = (int64_t)MAX_VISITS_PER_NODE * (ge_graph_node_count(graph) + 1);
   GePassResult outcome = GE_PASS_UNCHANGED;
   for (int first_id = 0, end_id; first_id < (end_id = ge_graph_node_id_limit(graph));
        first_id = end_id) {
     g_autoptr(GPtrArray) nodes = ge_graph_nodes(graph, false);
-    for (guint next = 0; requeued.length || next < nodes->len;) {
-      bool again = requeued.length;
-      GeNode *node = again ? g_queue_pop_head(&requeued) : nodes->pdata[next++];
+    for (guint next = 0; requeued->length || next < nodes->len;) {
+      bool again = requeued->length;
+      GeNode *node = again ? g_queue_pop_head(requeued) : nodes->pdata[next++];
       if (!ge_node_parent(node) || (!again && ge_node_id(node) < first_id)) continue;
       GePassResult result =
           visits_left-- ? context->pass->visit(node, context, error) : GE_PASS_FAILED;
@@ -139,7 +138,7 @@ GePassResult ge_pass_run(const GePass *pass, const GeEngine *fusing_engine, GeGr
   GePassContext own = *context;
   own.pass = pass;
   own.fusing_engine = fusing_engine;
-  own.requeued = NULL;
+  g_queue_init(&own.requeued);
   GError *cause = NULL;
   FOR_EACH_OBSERVER(observer, own.observers, before_pass)
     (*observer)->before_pass((*observer)->data, pass, graph);
@@ -148,6 +147,7 @@ GePassResult ge_pass_run(const GePass *pass, const GeEngine *fusing_engine, GeGr
   GePassResult result = (pass->run     ? pass->run
                          : pass->visit ? visit_nodes
                                        : apply_rules)(graph, &own, &cause);
+  g_queue_clear(&own.requeued);
   if (result == GE_PASS_FAILED && !cause)
     ge_fail(&cause, GE_ERROR_GRAPH, "pass '%s' failed", pass->name);
   if (cause || !check_after(graph, &own, first_new_id, &cause)) result = GE_PASS_FAILED;
