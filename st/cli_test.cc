@@ -9,7 +9,7 @@
 namespace {
 
 void expect_failed_check(const Words &words, const Words &parts) {
-  Outcome outcome = ge(words);
+  Outcome outcome = run_ge(words);
   EXPECT_EQ(outcome.status, 1);
   EXPECT_EQ(outcome.err, "");
   expect_parts(outcome.out, parts);
@@ -252,7 +252,7 @@ TEST_F(Cli, CheckMatchesNanAndInfinityOnlyWithThemselves) {
     for (float want : {1.0F, NAN, INFINITY}) {
       write_case(got, 0, want);
       bool same = std::fpclassify(got) == std::fpclassify(want);
-      EXPECT_EQ(ge({"check", "case"}).status, same ? 0 : 1) << got << " against " << want;
+      EXPECT_EQ(run_ge({"check", "case"}).status, same ? 0 : 1) << got << " against " << want;
     }
   }
 }

@@ -15,7 +15,7 @@ struct Outcome {
   std::string out, err;
 };
 
-inline Outcome ge(const Words &words) {
+inline Outcome run_ge(const Words &words) {
   std::vector<char *> argv = {const_cast<char *>(GE_COMMAND)};
   for (const std::string &word : words) argv.push_back(const_cast<char *>(word.c_str()));
   argv.push_back(nullptr);
@@ -36,7 +36,7 @@ inline void expect_parts(const std::string &text, const Words &parts) {
 
 // Gives what it printed.
 inline std::string expect_success(const Words &words, const Words &parts = {}) {
-  Outcome outcome = ge(words);
+  Outcome outcome = run_ge(words);
   EXPECT_EQ(outcome.status, 0) << outcome.out;
   EXPECT_EQ(outcome.err, "");
   expect_parts(outcome.out, parts);
@@ -44,7 +44,7 @@ inline std::string expect_success(const Words &words, const Words &parts = {}) {
 }
 
 inline void expect_one_line_error(const Words &words, const Words &parts, int status = 1) {
-  Outcome outcome = ge(words);
+  Outcome outcome = run_ge(words);
   EXPECT_EQ(outcome.status, status) << outcome.err;
   EXPECT_EQ(outcome.err.substr(0, 4), "ge: ");
   EXPECT_EQ(outcome.err.find('\n'), outcome.err.size() - 1) << outcome.err;

@@ -153,7 +153,7 @@ TEST_F(Explain, WarnsOfDeclaredOnnxTypesThatAreWrong) {
 
   scratch_.write("wrong.onnx", model(nodes + declare(value_info, "e", symbol("any") + dim(4)) +
                                      declare(output, "y", dim(6))));
-  Outcome outcome = ge({"run", "wrong.onnx"});
+  Outcome outcome = run_ge({"run", "wrong.onnx"});
   EXPECT_EQ(outcome.status, 0);
   EXPECT_TRUE(contains(outcome.out, "output y: float32[2,3]"));
   EXPECT_EQ(count_of(outcome.err, "ge: warning: "), 2);
@@ -163,8 +163,8 @@ TEST_F(Explain, WarnsOfDeclaredOnnxTypesThatAreWrong) {
 TEST_F(Explain, EveryCommandLoadsPlugins) {
   expect_success({"passes", "--plugin", GE_WRONG_PLUGIN}, {"drop-sign"});
   expect_success({"engines", "--plugin", GE_WRONG_PLUGIN});
-  Outcome dumped = ge({"explain", "net.json", "--shape", "w=4x8", "--dump-after", "drop-sign",
-                       "--plugin", GE_WRONG_PLUGIN});
+  Outcome dumped = run_ge({"explain", "net.json", "--shape", "w=4x8", "--dump-after", "drop-sign",
+                           "--plugin", GE_WRONG_PLUGIN});
   expect_parts(dumped.err, {"// after drop-sign\n", "y = Abs(product)"});
   expect_one_line_error({"passes", "--plugin", "absent.so"}, {"absent.so: cannot load"});
 }
@@ -311,7 +311,7 @@ TEST_F(Explain, ExplainsAFailedCompilationAsFarAsItGot) {
     CHAIN(NODE("b", OP_CFG(Data, SHAPE(3)))->NODE("sum"));
   }
   save("unfit.json", unfit);
-  expect_parts(ge({"explain", "unfit.json"}).out, {"\nprune ", "FAILED\n"});
+  expect_parts(run_ge({"explain", "unfit.json"}).out, {"\nprune ", "FAILED\n"});
   expect_one_line_error({"explain", "unfit.json", "--html", "page.html"}, {"node 'sum'"});
   EXPECT_TRUE(contains(text_at(page_data("page.html").get(), "/failure"), "node 'sum'"));
 }
