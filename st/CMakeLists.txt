@@ -25,3 +25,6 @@ add_library(wrong_plugin MODULE wrong_plugin.c)
 target_link_libraries(wrong_plugin PRIVATE geflow)
 add_dependencies(explain_test wrong_plugin)
 target_compile_definitions(explain_test PRIVATE GE_WRONG_PLUGIN="$<TARGET_FILE:wrong_plugin>")
+
+add_subdirectory(plugins)
+add_subdirectory(package)

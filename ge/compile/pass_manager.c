@@ -72,12 +72,12 @@ static GePassResult apply_rules(GeGraph *graph, GePassContext *context, GError *
 }
 
 void ge_pass_requeue(GePassContext *context, GeNode *node) {
-  g_queue_push_tail(context->requeued, node);
+  g_queue_push_tail(&context->requeued, node);
 }
 
 /* Each round takes the nodes that the last one added. */
 static GePassResult visit_nodes(GeGraph *graph, GePassContext *context, GError **error) {
-  GQueue *requeued = context->requeued;
+  GQueue *requeued = &context->requeued;
   int64_t visits_left = (int64_t)MAX_VISITS_PER_NODE * (ge_graph_node_count(graph) + 1);
   GePassResult outcome = GE_PASS_UNCHANGED;
   for (int first_id = 0, end_id; first_id < (end_id = ge_graph_node_id_limit(graph));
@@ -102,9 +102,29 @@ static GePassResult visit_nodes(GeGraph *graph, GePassContext *context, GError *
   return outcome;
 }
 
+/* Where every old node has its types, the new ones must too. */
+static bool check_inferred(const GeGraph *graph, int first_new_id, GError **error) {
+  if (!graph->inference_began || graph->node_ids == first_new_id) return true;
+  g_autoptr(GPtrArray) nodes = ge_graph_nodes(graph, false);
+  const GeNode *first = NULL;
+  for (guint i = 0; i < nodes->len; i++) {
+    const GeNode *node = nodes->pdata[i];
+    if (!node->outputs.count || node->outputs.at[0]->type.rank >= 0) continue;
+    if (node->id < first_new_id) return true;
+    if (!first) first = node;
+  }
+  if (!first) return true;
+  ge_fail(error, GE_ERROR_GRAPH, "it has no type; call ge_node_infer on a new node");
+  return ge_node_blame(first, error);
+}
+
 /* The graph knows whether it was edited, whatever the pass says. */
-static bool check_after(GeGraph *graph, const GePassContext *context, GError **error) {
-  if (ge_graph_check_edits(graph, error) && graph_settle(graph, node_verify, error)) return true;
+static bool check_after(GeGraph *graph, const GePassContext *context, int first_new_id,
+                        GError **error) {
+  if (ge_graph_check_edits(graph, error) && graph_settle(graph, node_verify, error) &&
+      check_inferred(graph, first_new_id, error)) {
+    return true;
+  }
   g_prefix_error(error, "pass '%s' broke the graph: ", context->pass->name);
   return false;
 }
@@ -118,18 +138,19 @@ GePassResult ge_pass_run(const GePass *pass, const GeEngine *fusing_engine, GeGr
   GePassContext own = *context;
   own.pass = pass;
   own.fusing_engine = fusing_engine;
-  g_auto(GQueue) requeued = G_QUEUE_INIT;
-  own.requeued = &requeued;
+  g_queue_init(&own.requeued);
   GError *cause = NULL;
   FOR_EACH_OBSERVER(observer, own.observers, before_pass)
     (*observer)->before_pass((*observer)->data, pass, graph);
+  int first_new_id = graph->node_ids;
   int64_t start = g_get_monotonic_time();
   GePassResult result = (pass->run     ? pass->run
                          : pass->visit ? visit_nodes
                                        : apply_rules)(graph, &own, &cause);
+  g_queue_clear(&own.requeued);
   if (result == GE_PASS_FAILED && !cause)
     ge_fail(&cause, GE_ERROR_GRAPH, "pass '%s' failed", pass->name);
-  if (cause || !check_after(graph, &own, &cause)) result = GE_PASS_FAILED;
+  if (cause || !check_after(graph, &own, first_new_id, &cause)) result = GE_PASS_FAILED;
   int64_t elapsed = g_get_monotonic_time() - start;
   if (result != GE_PASS_FAILED && pass->required && !fusing_engine)
     graph->stage = arena_string(&graph->arena, pass->name);
