@@ -54,6 +54,7 @@ static void describe_gelu(GeRule *ge_rule_, const char *rule_name, const char *p
               ->NODE("half_gate", ANY_OF((Mul, Div), OPTIONAL, INPUTS("b")))
               ->NODE(product, OP_CFG(Mul, INPUTS("half_x"))));
   }
+  WHERE(has_gelu_factors);
 }
 
 static DEF_RULE(find_gelu) {

@@ -59,7 +59,7 @@ class Cli : public testing::Test {
 // The trap cases
 
 void expect_cases_pass(const Words &flags) {
-  Words words = {"check", "--option", "verify=true"};
+  Words words = {"check"};
   words.insert(words.end(), flags.begin(), flags.end());
   int count = 0;
   for (const fs::directory_entry &entry : fs::directory_iterator(kCases)) {
@@ -294,7 +294,7 @@ TEST_F(Cli, AConvertedModelGivesTheSameOutputs) {
 const char *const kTensorFlowCases = GE_TEST_DATA "/tf_cases";
 
 TEST_F(Cli, ChecksTensorFlowsRecordedRuns) {
-  Words words = {"check", "--option", "verify=true"};
+  Words words = {"check"};
   for (const auto &entry : fs::directory_iterator(kTensorFlowCases)) {
     if (fs::exists(entry.path() / "graph.pb")) words.push_back(entry.path());
   }

@@ -182,9 +182,9 @@ TEST_F(Session, AGraphsOptionsOverrideTheSessions) {
 TEST_F(Session, AWrongOptionSaysWhatWasExpected) {
   const std::pair<const char *, const char *> cases[] = {
       {"colour=red", "unknown option 'colour'; expected one of: threads, engines"},
-      {"verify", "option 'verify' has no value; expected name=value"},
+      {"threads", "option 'threads' has no value; expected name=value"},
       {"", "has no value"},
-      {"verify=maybe", "unknown verify value 'maybe'; expected one of: true, false"},
+      {"cpu_level=mmx", "unknown cpu_level value 'mmx'; expected one of: auto, avx512"},
       {"engines=cpu,gpu", "unknown engine 'gpu'; expected one of: cpu, reference"},
       {"disable_passes=infer", "unknown optional pass 'infer'; expected one of: all, "},
   };

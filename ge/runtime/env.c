@@ -19,8 +19,6 @@ static const GeOptionSpec session_options[] = {
     {"engines", "The only engines that may compute, best first, with commas; empty is all", "",
      .per_graph = true},
     {"disable_passes", "Optional passes to skip, with commas, or \"all\"", "", .per_graph = true},
-    {"verify", "Verify the graph after each pass that changes it", "true",
-     GE_NAMES("true", "false"), .per_graph = true},
     {"iterations_per_loop", "Steps in each run, looped inside the graph; 0 is no loop", "0",
      .per_graph = true, .most = INT64_MAX},
     {"why_not", "A node at which each rule tells the observers why it does not fire", "",

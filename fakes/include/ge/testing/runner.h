@@ -74,7 +74,7 @@ class Runner {
 
 inline Runner::Runner(const GeGraph *graph, const Options &options, GeEnv *env) {
   g_autoptr(GeEnv) held = env ? ge_env_ref(env) : ge_env_new_default();
-  std::vector<const char *> list = {"verify=true"};
+  std::vector<const char *> list;
   for (const std::string &option : options) list.push_back(option.c_str());
   list.push_back(nullptr);
   GError *error = nullptr;
