@@ -58,6 +58,7 @@ typedef struct Elementwise {
   Domain domain;
   Formula formula;
   Number alpha, beta;
+  bool is_scalar; /* as the counters and conditions of loops are, which need no cursors */
 } Elementwise;
 
 /* That of the last input, unless Pow or Cast mixes types in a way that only reals can hold. */
@@ -73,11 +74,23 @@ static void bind_elementwise(GeTask *task) {
   GeActivation own = ge_node_activation(task->node);
   Domain domain = choose_domain(task);
   *(Elementwise *)task->state = (Elementwise){
-      domain, formula_of(own.function, domain), {.real = own.alpha}, {.real = own.beta}};
+      domain, formula_of(own.function, domain), {.real = own.alpha}, {.real = own.beta}, ge_view_count(task->outputs[0]) == 1};
+}
+
+static void run_scalar(const GeTask *task, const Elementwise *how) {
+  Number operands[3] = {{0}, how->alpha, how->beta};
+  for (int port = 0; port < task->input_count; port++) {
+    operands[port] = load_number(task->inputs[port]->dtype, how->domain, task->inputs[port]->data);
+  }
+  store_number(task->outputs[0]->dtype, how->domain, task->outputs[0]->data, how->formula(operands[0], operands[1], operands[2]));
 }
 
 static bool run_elementwise(const GeTask *task, G_GNUC_UNUSED GError **error) {
   const Elementwise *how = task->state;
+  if (how->is_scalar) {
+    run_scalar(task, how);
+    return true;
+  }
   const GeView *y = task->outputs[0];
   Cursor inputs[3];
   for (int port = 0; port < task->input_count; port++) {
