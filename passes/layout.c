@@ -194,7 +194,7 @@ static void join_in_place(Layout *layout, GeNode *concat) {
 static bool lay_out_kernel(Layout *layout, GeNode *node, GError **error) {
   const GeEngine *engine = ge_node_engine(node);
   int inputs = ge_node_input_count(node), outputs = ge_node_output_count(node);
-  g_autofree GePortLayout *ports = g_new(GePortLayout, inputs + outputs + 1);
+  g_autofree GePortLayout *ports = g_new0(GePortLayout, inputs + outputs + 1);
   for (int i = 0; i < inputs + outputs; i++) ports[i] = row_major();
   for (int i = 0; i < inputs; i++) {
     if (!bring_to(layout, node, i, space_of(engine), error)) return false;

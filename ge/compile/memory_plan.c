@@ -71,7 +71,7 @@ static Slot *slot_at(const Planner *planner, int index) {
 /* NULL for a buffer that shares with no other. */
 static Pool *pool_of(Planner *planner, const GeValue *base) {
   const Life *life = &planner->lives[base->id];
-  if (life->on_several_streams) return NULL;
+  if (!life->stream || life->on_several_streams) return NULL;
   g_autofree char *other =
       *life->stream || base->storage.space
           ? g_strdup_printf("%p %s", (const void *)base->storage.space, life->stream)

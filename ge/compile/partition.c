@@ -95,7 +95,8 @@ static int partition_block(GeBlock *block, int *positions, int subgraph) {
     int position = next_position(&rounds, engine);
     GeNode *node = nodes->pdata[position];
     g_tree_remove(g_hash_table_lookup(ready, engine_of(node)), GINT_TO_POINTER(position));
-    if (engine_of(node) && (node->engine != engine || members == engine->max_subgraph_nodes)) {
+    if (engine_of(node) &&
+        (node->engine != engine || members == node->engine->max_subgraph_nodes)) {
       engine = node->engine;
       subgraph++;
       members = 0;

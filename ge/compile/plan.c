@@ -2,11 +2,12 @@
 
 #include "compile/evaluate.h"
 
-#define PLAN_LISTS(X)                                                                     \
-  X(buffers, Buffer)                                                                      \
-  X(operands, Operand) X(steps, Step) X(ports, int) X(inputs, int) X(outputs, int)        \
-      X(borrowed, int) X(arenas, Space) X(variables, VariableUse) X(queues, const char *) \
-          X(streams, Stream)
+/* clang-format off */
+#define PLAN_LISTS(X)                                                                  \
+  X(buffers, Buffer) X(operands, Operand) X(steps, Step) X(ports, int) X(inputs, int)  \
+  X(outputs, int) X(borrowed, int) X(arenas, Space) X(variables, VariableUse)          \
+  X(queues, const char *) X(streams, Stream)
+/* clang-format on */
 
 Plan *plan_new(GeGraph *graph) {
   Plan *plan = g_new0(Plan, 1);

@@ -32,9 +32,9 @@ GeSize size_intern(GeSizes *sizes, GeSizeKind kind, GeSize a, GeSize b, bool opa
 /* On numbers; saturates. */
 int64_t size_compute(GeSizeKind kind, int64_t a, int64_t b);
 
-/* `numbers` has an entry for each expression. */
+/* `numbers` has an entry for each expression. It may be NULL where every size is constant. */
 static inline int64_t size_number(const int64_t *numbers, GeSize size) {
-  return ge_size_is_constant(size) ? size : numbers[size_index(size)];
+  return !numbers || ge_size_is_constant(size) ? size : numbers[size_index(size)];
 }
 
 /* Works out the expressions in [first, count) from the symbols' numbers. */

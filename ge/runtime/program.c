@@ -9,7 +9,7 @@
 #include "runtime/options.h"
 #include "runtime/signature.h"
 
-enum { USES_DEFAULT = -2, INPUTS_ON_STACK = 64 };
+enum { USES_DEFAULT = -2, INPUTS_ON_STACK = 32 };
 
 /* One compilation. It serves every shape, but not another rank or another choice of defaults. */
 typedef struct Variant {
@@ -196,9 +196,10 @@ bool program_run(Program *program, const Call *call, GError **error) {
   }
   const Signature *signature = &program->signature;
   int count = signature->input_count;
+  const GeTensor *few[INPUTS_ON_STACK] = {NULL};
   g_autofree const GeTensor **many =
       count > INPUTS_ON_STACK ? g_new0(const GeTensor *, count) : NULL;
-  const GeTensor **tensors = many ? many : g_newa0(const GeTensor *, count + 1);
+  const GeTensor **tensors = many ? many : few;
   if (!signature_place_feeds(signature, call->feeds, call->feed_count, tensors, error) ||
       !signature_check_run(signature, tensors, call->outputs, call->output_count, error)) {
     return false;
