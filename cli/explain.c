@@ -44,8 +44,9 @@ static bool explain(GeEnv *env, char **words, GError **error) {
   bool built = model_build(model, &failure);
   g_auto(Schedule) schedule = schedule_of(model);
   Explanation explanation = {operands[0], model, history, &schedule, failure};
-  if (history->steps->len && !report(&explanation, page, session_flags.why_not, error))
+  if (history->steps->len && !report(&explanation, page, session_flags.why_not, error)) {
     return false;
+  }
   if (!built) g_propagate_error(error, g_steal_pointer(&failure));
   return built && session_flags_check_dumps(&session_flags, error);
 }

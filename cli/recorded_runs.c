@@ -27,8 +27,9 @@ static GeTensor *read_tensor(const json_object *object, GError **error) {
   json_object *values = shape ? member(object, "values", json_type_array, error) : NULL;
   if (!values) return NULL;
   GeType type = {.rank = (int)json_object_array_length(shape)};
-  for (int axis = 0; axis < MIN(type.rank, GE_MAX_RANK); axis++)
+  for (int axis = 0; axis < MIN(type.rank, GE_MAX_RANK); axis++) {
     type.dims[axis] = ge_size_of(json_object_get_int64(json_object_array_get_idx(shape, axis)));
+  }
   if (!ge_dtype_from_name(json_object_get_string(dtype), &type.dtype) ||
       ge_type_count(&type) != (int64_t)json_object_array_length(values)) {
     ge_fail(error, GE_ERROR_FORMAT, "its dtype, shape and values do not make a tensor");
@@ -84,11 +85,13 @@ static GeGraph *select_for_run(const GeGraph *graph, const json_object *run,
   json_object *list = member(run, "targets", json_type_array, error);
   if (!list) return NULL;
   g_autofree const char **targets = g_new0(const char *, json_object_array_length(list) + 1);
-  for (size_t i = 0; i < json_object_array_length(list); i++)
+  for (size_t i = 0; i < json_object_array_length(list); i++) {
     targets[i] = json_object_get_string(json_object_array_get_idx(list, i));
+  }
   g_autofree GeFeed *feeds = g_new(GeFeed, fed->tensors->len);
-  for (guint i = 0; i < fed->tensors->len; i++)
+  for (guint i = 0; i < fed->tensors->len; i++) {
     feeds[i] = (GeFeed){fed->names->pdata[i], fed->tensors->pdata[i]};
+  }
   return ge_graph_select(graph, feeds, (int)fed->tensors->len,
                          (const char *const *)fetched->names->pdata, targets, error);
 }
@@ -116,15 +119,17 @@ static Model *find_model(const Replay *replay, GeGraph *selection, GError **erro
 static bool check_run(const Replay *replay, const json_object *run, GError **error) {
   g_auto(NamedTensors) fed = {0};
   g_auto(NamedTensors) fetched = {0};
-  if (!read_tensors(run, "feeds", &fed, error) || !read_tensors(run, "fetches", &fetched, error))
+  if (!read_tensors(run, "feeds", &fed, error) || !read_tensors(run, "fetches", &fetched, error)) {
     return false;
+  }
   GeGraph *selection = select_for_run(replay->graph, run, &fed, &fetched, error);
   Model *model = selection ? find_model(replay, selection, error) : NULL;
   if (!model) return false;
   model_reset(model);
   for (guint i = 0; i < fed.tensors->len; i++) {
-    if (!model_feed(model, &model->inputs[i], ge_tensor_ref(fed.tensors->pdata[i]), error))
+    if (!model_feed(model, &model->inputs[i], ge_tensor_ref(fed.tensors->pdata[i]), error)) {
       return false;
+    }
   }
   bool agrees = model_run(model, error);
   for (int i = 0; agrees && i < model->output_count; i++) {
@@ -141,8 +146,9 @@ bool check_recorded_runs(const GeEnv *env, GeSession *session, const char *folde
   g_autofree char *text = NULL;
   if (!g_file_get_contents(runs_path, &text, NULL, error)) return false;
   g_autoptr(json_object) runs = json_tokener_parse(text);
-  if (!json_object_is_type(runs, json_type_array) || json_object_array_length(runs) == 0)
+  if (!json_object_is_type(runs, json_type_array) || json_object_array_length(runs) == 0) {
     return ge_fail(error, GE_ERROR_FORMAT, "%s is not a JSON list of runs", runs_file);
+  }
   g_autoptr(GeGraph) graph = ge_graph_load(env, graph_path, error);
   if (!graph) return false;
 

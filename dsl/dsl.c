@@ -14,8 +14,9 @@ GeDsl ge_dsl_open_block(const GeDsl *outer, const char *place, const char *node,
   const GeNode *owner = ge_graph_find_node(graph, node);
   GeBlock *inner = owner ? ge_node_block(owner, block) : NULL;
   ge_graph_set_place(graph, place);
-  if (!inner)
+  if (!inner) {
     ge_graph_add_mistake(graph, "no node '%s' with a block '%s' is defined yet", node, block);
+  }
   return ge_dsl_open(inner);
 }
 
@@ -37,8 +38,9 @@ static GeNode *mention(GeDsl *dsl, const char *name) {
 static void join(GeNode *from, int output, GeNode *to, int input) {
   GeGraph *graph = ge_node_graph(to);
   if (input == -1) input = ge_node_first_free_input(to);
-  if (output >= ge_node_output_count(from) && output < G_MAXINT)
+  if (output >= ge_node_output_count(from) && output < G_MAXINT) {
     ge_node_grow_outputs(from, output + 1);
+  }
   if (!ge_node_output(from, output)) {
     ge_graph_add_mistake(graph, "node '%s': has no output %d", ge_node_name(from), output);
   } else if (ge_node_input(to, input)) {

@@ -116,8 +116,9 @@ static bool mark_byte(Checker *checker, const Touch *touch, int stream, Page *pa
   Marks *own = NULL;
   for (Marks *marks = page->marks; marks; marks = marks->next) {
     uint32_t clashing = MAX(marks->written[byte], touch->writes ? marks->read[byte] : 0);
-    if (clashing > clock[marks->stream])
+    if (clashing > clock[marks->stream]) {
       return report_race(checker, touch, stream, marks, byte, error);
+    }
     if (marks->stream == stream) own = marks;
   }
   if (!own) own = page->marks = g_memdup2(&(Marks){stream, .next = page->marks}, sizeof *own);
@@ -136,8 +137,9 @@ static bool check_order(Checker *checker, const Touch *touch, int stream, GError
     uintptr_t first = (uintptr_t)ge_view_element(&touch->view, i);
     for (uintptr_t address = first; address < first + size; address++) {
       Page *page = find_page(checker, (address / PAGE_BYTES) ^ (slot << SLOT_SHIFT));
-      if (!mark_byte(checker, touch, stream, page, (int)(address % PAGE_BYTES), error))
+      if (!mark_byte(checker, touch, stream, page, (int)(address % PAGE_BYTES), error)) {
         return false;
+      }
     }
   }
   return true;

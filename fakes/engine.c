@@ -53,8 +53,9 @@ static const char *evaluator_refusal(const Device *device, const GeNode *node) {
 static const char *find_refusal(const Device *device, const GeNode *node) {
   const FakeEngine *engine = device->engine;
   if (is_own_copy(device, node)) return NULL;
-  if (engine->ops && !g_strv_contains((const char *const *)engine->ops, ge_node_op(node)->name))
+  if (engine->ops && !g_strv_contains((const char *const *)engine->ops, ge_node_op(node)->name)) {
     return "it is not told to claim this op";
+  }
   if (engine->spec.wraps) return engine->spec.wraps->refuse(device->wrapped_state, node);
   return engine->ops ? NULL : evaluator_refusal(device, node);
 }
@@ -77,16 +78,18 @@ static void lay_out(void *state, const GeNode *node, GePortLayout *inputs, GePor
   const FakeEngine *engine = device->engine;
   record(engine, GE_CALL_LAY_OUT, ge_node_name(node), 0, NULL);
   if (goes_to_wrapped(device, node)) {
-    if (engine->spec.wraps->lay_out)
+    if (engine->spec.wraps->lay_out) {
       engine->spec.wraps->lay_out(device->wrapped_state, node, inputs, outputs);
+    }
   } else if (engine->evaluator->lay_out && !evaluator_refusal(device, node)) {
     engine->evaluator->lay_out(device->evaluator_state, node, inputs, outputs);
   }
   for (int port = 0; port < ge_node_input_count(node); port++) {
     inputs[port].overwritable |=
         engine->spec.forwards && ge_node_op(node)->function != GE_FUNCTION_NONE;
-    if (engine->spec.fake_launch && inputs[port].demand == GE_DEMAND_PACKED)
+    if (engine->spec.fake_launch && inputs[port].demand == GE_DEMAND_PACKED) {
       make_room_for_copy(node, port, &inputs[port]);
+    }
   }
 }
 
@@ -114,8 +117,9 @@ static bool compile_fake(const Device *device, const GeNode *node, GeKernel *ker
   if (kernel->free_data) kernel->free_data(kernel->data);
   *kernel = (GeKernel){0};
   /* An op's own kernel needs dense operands, which a wrapped engine may not have asked for. */
-  if (!evaluator_refusal(device, node) && !(engine->spec.wraps && ge_node_op(node)->kernel))
+  if (!evaluator_refusal(device, node) && !(engine->spec.wraps && ge_node_op(node)->kernel)) {
     return engine->evaluator->compile(device->evaluator_state, &node, 1, kernel, error);
+  }
   if (stand_in_compile(node, kernel, error)) return true;
   g_prefix_error(error, "it is claimed, but the fake cannot run it: ");
   return ge_node_blame(node, error);

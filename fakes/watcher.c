@@ -42,8 +42,9 @@ static void after_pass(void *data, const GePass *pass, const GeGraph *graph, GeP
                        G_GNUC_UNUSED int64_t microseconds) {
   Watcher *watcher = data;
   pthread_mutex_lock(&watcher->lock);
-  if (result != GE_PASS_FAILED && g_hash_table_contains(watcher->graphs, pass->name))
+  if (result != GE_PASS_FAILED && g_hash_table_contains(watcher->graphs, pass->name)) {
     g_hash_table_insert(watcher->graphs, g_strdup(pass->name), ge_graph_copy(graph));
+  }
   pthread_mutex_unlock(&watcher->lock);
 }
 

@@ -10,8 +10,9 @@ static void find_free_streams(const GeBlock *root, GHashTable *labels) {
     if (!ge_op_steers_streams(ge_node_op(node))) continue;
     g_hash_table_add(labels, (char *)ge_node_stream(node));
     const char *const *targets;
-    for (int i = ge_node_activated_streams(node, &targets); i-- > 0;)
+    for (int i = ge_node_activated_streams(node, &targets); i-- > 0;) {
       g_hash_table_add(labels, (char *)targets[i]);
+    }
   }
 }
 
@@ -19,8 +20,9 @@ static const char *wanted_stream(const GeNode *node) {
   const GeOp *op = ge_node_op(node);
   /* Late symbols are bound, and blocks entered, in one order that all streams can rely on. */
   if (!ge_node_is_on_stream(node) || control_block(node, 0) || op == &ge_op_NetOutput ||
-      ge_node_has_attr(node, "symbols"))
+      ge_node_has_attr(node, "symbols")) {
     return "";
+  }
   if (*ge_node_stream(node)) return ge_node_stream(node);
   const GeEngine *engine = ge_node_engine(node);
   if (engine && engine->own_stream) return engine->name;
@@ -93,8 +95,9 @@ static bool assign_block(GeBlock *block, GHashTable *free_streams, bool *changed
     *changed |= *label || *ge_node_stream(node);
     ge_node_set_stream(node, label);
   }
-  for (guint i = 0; i < sides->len; i++)
+  for (guint i = 0; i < sides->len; i++) {
     ge_node_add_control_input(results, ((Side *)sides->pdata[i])->last);
+  }
   return true;
 }
 

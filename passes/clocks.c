@@ -20,8 +20,9 @@ Clocks *clocks_new(const GeBlock *block) {
                      g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free)};
   GE_FOR_EACH_NODE(node, block) {
     char *label = (char *)ge_node_stream(node);
-    if (!number_of(clocks->streams, label))
+    if (!number_of(clocks->streams, label)) {
       g_hash_table_insert(clocks->streams, label, GINT_TO_POINTER(++clocks->count));
+    }
     const char *const *targets;
     for (int i = ge_node_activated_streams(node, &targets); i-- > 0;) {
       g_hash_table_insert(clocks->starters, (char *)targets[i],
@@ -56,17 +57,19 @@ void clocks_advance(Clocks *clocks, const GeNode *node) {
   const GeOp *op = ge_node_op(node);
   if (!ge_op_steers_streams(op)) return;
   const int64_t *event = &ge_node_attr(node, "event")->i;
-  if (op == &ge_op_Send)
+  if (op == &ge_op_Send) {
     g_hash_table_insert(clocks->sent, (gpointer)event,
                         g_memdup2(clock, sizeof *clock * (gsize)clocks->count));
+  }
   if (op == &ge_op_Recv) learn(clocks, stream, g_hash_table_lookup(clocks->sent, event));
   /* A stream that a loop starts again also starts with the run, so that proves nothing. */
   const char *const *targets;
   for (int i = ge_node_attr(node, "loop")->i ? 0 : ge_node_activated_streams(node, &targets);
        i-- > 0;) {
     int target = number_of(clocks->streams, targets[i]) - 1;
-    if (target >= 0 && *targets[i] && number_of(clocks->starters, targets[i]) == 1)
+    if (target >= 0 && *targets[i] && number_of(clocks->starters, targets[i]) == 1) {
       learn(clocks, target, clock);
+    }
   }
 }
 
@@ -90,8 +93,9 @@ void find_crossings(const GeNode *node, GPtrArray *crossings) {
   g_ptr_array_set_size(crossings, 0);
   if (ge_node_is_on_stream(node)) ge_node_append_predecessors(node, crossings);
   for (guint i = crossings->len; i-- > 0;) {
-    if (!crosses(crossings->pdata[i], ge_node_stream(node)))
+    if (!crosses(crossings->pdata[i], ge_node_stream(node))) {
       g_ptr_array_remove_index_fast(crossings, i);
+    }
   }
 }
 

@@ -4,8 +4,9 @@ GeBlock *taken_branch(const GeNode *node) {
   const GeValue *condition = ge_node_op(node) == &ge_op_If ? ge_node_input(node, 0) : NULL;
   double truth;
   if (!condition || ge_value_type(condition)->dtype != GE_BOOL ||
-      !ge_value_scalar(condition, &truth))
+      !ge_value_scalar(condition, &truth)) {
     return NULL;
+  }
   GeBlock *taken = ge_node_block(node, truth ? "then_branch" : "else_branch");
   const GeNode *results = ge_block_net_output(taken);
   g_autoptr(GPtrArray) parameters = ge_block_parameters(taken);
@@ -20,14 +21,17 @@ static void hand_over_control_edges(GeNode *node, const GeBlock *taken) {
   GeNode *before = insert_node(node, node, &ge_op_NoOp),
          *after = insert_node_after(node, &ge_op_NoOp);
   ge_node_add_control_input(after, before);
-  for (int i = 0; i < ge_node_control_input_count(node); i++)
+  for (int i = 0; i < ge_node_control_input_count(node); i++) {
     ge_node_add_control_input(before, ge_node_control_input(node, i));
-  for (int i = 0; i < ge_node_control_output_count(node); i++)
+  }
+  for (int i = 0; i < ge_node_control_output_count(node); i++) {
     ge_node_add_control_input(ge_node_control_output(node, i), after);
+  }
   GE_FOR_EACH_NODE(inner, taken) {
     bool has_effects = ge_node_has_effects(inner);
-    if (has_effects || control_block(inner, 0) || ge_node_has_late_attrs(inner))
+    if (has_effects || control_block(inner, 0) || ge_node_has_late_attrs(inner)) {
       ge_node_add_control_input(inner, before);
+    }
     if (has_effects) ge_node_add_control_input(after, inner);
   }
 }

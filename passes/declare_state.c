@@ -54,8 +54,9 @@ static bool declare_queue(GeNode *node, const GePassContext *context, GError **e
     }
     ge_value_set_type(ge_node_output(node, i), &type);
   }
-  if (symbols->len)
+  if (symbols->len) {
     ge_node_set_attr(node, ge_attr_sizes("symbols", (GeSize *)symbols->data, (int)symbols->len));
+  }
   return true;
 }
 
@@ -67,8 +68,10 @@ GePassResult declare_state(GeGraph *graph, GePassContext *context, GError **erro
     bool is_variable = ge_node_op(node) == &ge_op_Variable;
     if (!is_variable && !ge_node_queue(node)) continue;
     changed = true;
-    if (is_variable ? declare_variable(node, context, error) : declare_queue(node, context, error))
+    if (is_variable ? declare_variable(node, context, error)
+                    : declare_queue(node, context, error)) {
       continue;
+    }
     ge_node_blame(node, error);
     return GE_PASS_FAILED;
   }

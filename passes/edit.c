@@ -44,8 +44,9 @@ GPtrArray *aliases_of(GeValue *value) {
   g_ptr_array_add(aliases, value);
   for (guint i = 0; i < aliases->len; i++) {
     for (const GeUse *use = ge_value_uses(aliases->pdata[i]); use; use = use->next) {
-      if (ge_node_op(use->node)->view && !use->port)
+      if (ge_node_op(use->node)->view && !use->port) {
         g_ptr_array_add(aliases, ge_node_output(use->node, 0));
+      }
     }
   }
   return aliases;

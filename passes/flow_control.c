@@ -99,8 +99,9 @@ GePassResult add_flow_control(GeGraph *graph, GePassContext *context, GError **e
   g_autoptr(GPtrArray) added = g_ptr_array_new();
   g_autoptr(GPtrArray) takers = g_ptr_array_new();
   Loop loop = {ge_graph_root(graph), .added = added};
-  if (!check_variables(&loop, context, error) || !find_takers(&loop, takers, error))
+  if (!check_variables(&loop, context, error) || !find_takers(&loop, takers, error)) {
     return GE_PASS_FAILED;
+  }
 
   GeNode *net = ge_graph_ensure_outputs(graph);
   add_variables(&loop);

@@ -17,16 +17,18 @@ GePassResult count_global_steps(GeGraph *graph, GePassContext *context, GError *
     GeValue *output = ge_node_input(net, i);
     const GeNode *source = ge_value_node(output);
     if (ge_node_op(source) != &ge_op_Variable ||
-        !g_str_equal(ge_variable_name(source), GE_VARIABLE_GLOBAL_STEP))
+        !g_str_equal(ge_variable_name(source), GE_VARIABLE_GLOBAL_STEP)) {
       continue;
+    }
     ge_node_set_input(
         net, i, ge_node_output(CONNECT(insert_node(step, source, &ge_op_ReadVariable), output), 0));
   }
   GE_FOR_EACH_NODE(node, root) {
     bool may_fail = ge_node_has_effects(node) || ge_node_op(node)->blocks ||
                     (ge_node_op(node)->traits & GE_OP_CHECKS_DATA);
-    if (node != add && may_fail && !ge_op_steers_streams(ge_node_op(node)))
+    if (node != add && may_fail && !ge_op_steers_streams(ge_node_op(node))) {
       ge_node_add_control_input(add, node);
+    }
   }
   return GE_PASS_CHANGED;
 }

@@ -35,8 +35,9 @@ static bool may_come_early(const Sweep *sweep, const GeNode *producer, const GeN
   const GeValue *target = base_of(write, 0);
   int start = timeline->starts[ge_node_id(producer)],
       touched = sweep->last_touch[ge_value_id(target)];
-  if (touched > start || (touched == start && !ge_node_may_overwrite(producer, target)))
+  if (touched > start || (touched == start && !ge_node_may_overwrite(producer, target))) {
     return false;
+  }
   if (ge_node_op(write) == &ge_op_Carry) return true;
   /* A variable outlives a run that fails, so it must not change unless its Assign is sure to run.
    */
@@ -55,8 +56,9 @@ static bool redirect(const Sweep *sweep, const GeNode *write) {
     return false;
   }
   g_autoptr(GPtrArray) aliases = aliases_of(base);
-  if (is_handed_out(aliases) || outlives_write(sweep->timeline, aliases, target, write))
+  if (is_handed_out(aliases) || outlives_write(sweep->timeline, aliases, target, write)) {
     return false;
+  }
   move_aliases(aliases, target);
   return true;
 }

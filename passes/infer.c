@@ -41,8 +41,9 @@ static void remember_names(Backup *backup, const GeBlock *block, GHashTable *cop
                             g_hash_table_lookup(copies, value));
       }
     }
-    for (int i = 0; control_block(node, i); i++)
+    for (int i = 0; control_block(node, i); i++) {
       remember_names(backup, control_block(node, i), copies);
+    }
   }
 }
 
@@ -93,8 +94,9 @@ static bool widen(const GeNode *loop, GeType *types, int count) {
     const GeType *first = ge_node_input_type(loop, GE_WHILE_CARRIED + i - 1),
                  *next = ge_node_input_type(results, i);
     for (int axis = 0; next->rank == first->rank && axis < first->rank; axis++) {
-      if (types[i].dims[axis] != first->dims[axis] || next->dims[axis] == first->dims[axis])
+      if (types[i].dims[axis] != first->dims[axis] || next->dims[axis] == first->dims[axis]) {
         continue;
+      }
       types[i].dims[axis] = ge_size_late_symbol(ge_node_sizes(loop), NULL);
       widened = true;
     }
@@ -137,8 +139,9 @@ static void warn_of_contradiction(const GePassContext *context, const GeNode *no
                                   const GeType *declared) {
   GeType inferred = *ge_value_type(ge_node_output(node, port)), comparable = inferred;
   for (int axis = 0; axis < MIN(inferred.rank, declared->rank); axis++) {
-    if (ge_size_is_late(ge_node_sizes(node), inferred.dims[axis]))
+    if (ge_size_is_late(ge_node_sizes(node), inferred.dims[axis])) {
       comparable.dims[axis] = declared->dims[axis];
+    }
   }
   if (declared->rank < 0 || ge_type_admits(declared, &comparable)) return;
   g_autofree char *said = ge_type_to_text(declared, ge_node_sizes(node));
@@ -151,8 +154,9 @@ static bool infer_node(GeNode *node, const GePassContext *context, GError **erro
   GeType only, *declared = count > 1 ? g_new(GeType, count) : &only;
   for (int i = 0; i < count; i++) declared[i] = *ge_value_type(ge_node_output(node, i));
   bool inferred = ge_node_infer(node, error);
-  for (int i = 0; inferred && ge_node_op(node) != &ge_op_Data && i < count; i++)
+  for (int i = 0; inferred && ge_node_op(node) != &ge_op_Data && i < count; i++) {
     warn_of_contradiction(context, node, i, &declared[i]);
+  }
   if (count > 1) g_free(declared);
   return inferred;
 }

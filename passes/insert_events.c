@@ -17,8 +17,9 @@ GePassResult insert_events(GeGraph *graph, G_GNUC_UNUSED GePassContext *context,
     const GeNode *node = nodes->pdata[i];
     positions[ge_node_id(node)] = (int)i;
     has_streams |= *ge_node_stream(node) != 0;
-    if (ge_op_steers_streams(ge_node_op(node)))
+    if (ge_op_steers_streams(ge_node_op(node))) {
       first_event = MAX(first_event, ge_size_of(ge_node_attr(node, "event")->i) + 1);
+    }
   }
   int64_t event = first_event;
   for (guint i = 0; has_streams && i < nodes->len; i++) {

@@ -78,8 +78,9 @@ static GeValue *insert_conversion(Layout *layout, GeNode *before, const Conversi
     ge_node_set_attr(node, ge_attr_ints("packing", port->packing, GE_MAX_PACKING));
     ge_node_set_engine(node, wanted->engine);
   }
-  if (!ge_node_infer(node, error) || (copies && !place_copy(node, layout->context, error)))
+  if (!ge_node_infer(node, error) || (copies && !place_copy(node, layout->context, error))) {
     return NULL;
+  }
   GeValue *result = ge_node_output(node, 0);
   GeStorage storage = ge_storage_dense(result, port->order);
   storage.space = copies ? ge_value_storage(wanted->source)->space : space_of(wanted->engine);
@@ -109,8 +110,9 @@ static bool convert_input(Layout *layout, GeNode *reader, int index, const GeOp 
   GeNode *before = is_private ? reader : ge_node_within(reader, ge_node_parent(producer));
   wanted.result = known ? known->result : insert_conversion(layout, before, &wanted, port, error);
   if (!wanted.result) return false;
-  if (!known && !is_private)
+  if (!known && !is_private) {
     g_hash_table_add(layout->conversions, g_memdup2(&wanted, sizeof wanted));
+  }
   ge_node_set_input(reader, index, wanted.result);
   return true;
 }
@@ -162,8 +164,9 @@ static bool has_settled_reader(const Layout *layout, const GeValue *value) {
 }
 
 static bool can_move_into(const Layout *layout, const GeValue *value, const GeStorage *part) {
-  if (ge_value_id(value) >= layout->values || !layout->movable[ge_value_id(value)].demand)
+  if (ge_value_id(value) >= layout->values || !layout->movable[ge_value_id(value)].demand) {
     return false;
+  }
   const Movable *movable = &layout->movable[ge_value_id(value)];
   GePortLayout port = {movable->demand};
   for (int i = 0; i < GE_MAX_RANK; i++) port.order[i] = movable->order[i];
@@ -215,8 +218,9 @@ static bool lay_out_kernel(Layout *layout, GeNode *node, GError **error) {
     /* Writing against the grain would cost more than the copy that it saves. */
     Movable *movable = &layout->movable[ge_value_id(output)];
     movable->demand = MAX(port->demand, GE_DEMAND_ROWS);
-    for (int axis = 0; axis < GE_MAX_RANK; axis++)
+    for (int axis = 0; axis < GE_MAX_RANK; axis++) {
       movable->order[axis] = (uint8_t)port->order[axis];
+    }
   }
   if (ge_node_op(node) == &ge_op_Concat) join_in_place(layout, node);
   return true;
@@ -242,8 +246,9 @@ static bool lay_out_outputs(Layout *layout, GeNode *net, GError **error) {
   for (int i = 0; i < ge_node_input_count(net); i++) {
     if (!bring_to(layout, net, i, NULL, error)) return false;
     GeValue *value = ge_node_input(net, i);
-    if (can_be_handed_out(value) && g_hash_table_add(taken, ge_value_storage(value)->base))
+    if (can_be_handed_out(value) && g_hash_table_add(taken, ge_value_storage(value)->base)) {
       continue;
+    }
     value = insert_copy(layout, net, value, error);
     if (!value) return false;
     ge_node_set_input(net, i, value);
@@ -293,8 +298,9 @@ static bool lay_out_structure(Layout *layout, GeNode *node, GError **error) {
   for (int i = 0; op != &ge_op_Sizes && i < ge_node_input_count(node); i++) {
     if (!ge_node_input(node, i)) continue;
     if (!(i < read_by_host ? bring_to(layout, node, i, NULL, error)
-                           : make_dense(layout, node, i, error)))
+                           : make_dense(layout, node, i, error))) {
       return false;
+    }
   }
   for (int i = 0; control_block(node, i); i++) {
     if (!lay_out_block(layout, control_block(node, i), error)) return false;
@@ -309,8 +315,9 @@ static bool lay_out_structure(Layout *layout, GeNode *node, GError **error) {
   for (int i = 0; i < ge_node_output_count(node); i++) {
     GeValue *output = ge_node_output(node, i);
     const GeEngine *space = may_leave_host ? preferred_space(output) : NULL;
-    if (parameters && i + 1 < (int)parameters->len)
+    if (parameters && i + 1 < (int)parameters->len) {
       space = ge_value_storage(ge_node_output(parameters->pdata[i + 1], 0))->space;
+    }
     own_buffer(output, NULL, space);
   }
   return true;

@@ -70,9 +70,10 @@ static void lower_while(Lowering *lowering, GeNode *node, const char *after) {
   add_jump(lowering, node, head);
   lowering->stream = head;
   if (go) add_switch(lowering, node, go, "equal", NULL, after);
-  if (trips)
+  if (trips) {
     add_switch(lowering, node, ge_node_input(node, GE_WHILE_CARRIED), "greater_or_equal", trips,
                after);
+  }
   flatten(lowering, node, control_block(node, 0));
   add_jump(lowering, node, head);
 }
@@ -88,8 +89,9 @@ static void lower_range(Lowering *lowering, GeNode *first, const GeNode *end) {
       ge_node_remove(node);
       continue;
     }
-    if (!*ge_node_stream(node) && op != &ge_op_Data && op != &ge_op_Const)
+    if (!*ge_node_stream(node) && op != &ge_op_Data && op != &ge_op_Const) {
       ge_node_set_stream(node, lowering->stream);
+    }
     lowering->nodes++;
   }
 }
@@ -100,8 +102,9 @@ GePassResult lower_blocks(GeGraph *graph, G_GNUC_UNUSED GePassContext *context,
   g_autoptr(GPtrArray) nodes = ge_graph_nodes(graph, false);
   bool has_blocks = false;
   for (guint i = 0; i < nodes->len; i++) {
-    if (*ge_node_stream(nodes->pdata[i]))
+    if (*ge_node_stream(nodes->pdata[i])) {
       g_hash_table_add(labels, g_strdup(ge_node_stream(nodes->pdata[i])));
+    }
     has_blocks |= control_block(nodes->pdata[i], 0) != NULL;
   }
   if (has_blocks) lower_range(&(Lowering){labels, ""}, ge_block_first(ge_graph_root(graph)), NULL);

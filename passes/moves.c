@@ -62,8 +62,9 @@ static void add_move(GeNode *before, const GeOp *op, GeValue *buffer, GeValue *v
 }
 
 static void drop_inputs(GeNode *node, int first) {
-  while (ge_node_input_count(node) > first)
+  while (ge_node_input_count(node) > first) {
     ge_node_remove_input(node, ge_node_input_count(node) - 1);
+  }
 }
 
 /* The Buffer for an output whose late symbols the node itself binds: those that `inner` lacks. */
@@ -88,8 +89,9 @@ static void convert_if(GeNode *node) {
     for (int i = 0; i < 2; i++) types[i] = results[i] ? ge_node_input_type(results[i], port) : NULL;
     GeValue *buffer = add_output_buffer(node, port, types, 2);
     for (int i = 0; i < 2; i++) {
-      if (results[i])
+      if (results[i]) {
         add_move(results[i], &ge_op_Carry, buffer, ge_node_input(results[i], port), NULL);
+      }
     }
     hand_out(node, port, buffer);
   }
@@ -140,8 +142,9 @@ static void convert_while(GeNode *loop) {
     add_move(results, &ge_op_Append, buffers[i], ge_node_input(results, 1 + i), counter);
   }
   carry_condition(loop, results);
-  for (int i = 0; i < carried; i++)
+  for (int i = 0; i < carried; i++) {
     add_move(results, &ge_op_Carry, buffers[i], ge_node_input(results, 1 + i), NULL);
+  }
   for (int i = 0; i < ge_node_output_count(loop); i++) hand_out(loop, i, buffers[i]);
   drop_inputs(results, 0);
   drop_inputs(loop, GE_WHILE_CARRIED);

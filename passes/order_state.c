@@ -71,8 +71,9 @@ static void touch(History *history, GeNode *node, bool writes) {
     return;
   }
   for (guint i = 0; i < history->readers->len; i++) {
-    if (history->readers->pdata[i] != node)
+    if (history->readers->pdata[i] != node) {
       ge_node_add_control_input(node, history->readers->pdata[i]);
+    }
   }
   g_ptr_array_set_size(history->readers, 0);
   history->writer = node;

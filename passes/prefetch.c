@@ -8,8 +8,9 @@ GePassResult prefetch_inputs(GeGraph *graph, GePassContext *context, GError **er
   GE_FOR_EACH_NODE(node, ge_graph_root(graph)) {
     /* One that must wait for another node may need a batch that this very step makes. */
     if (ge_node_op(node) != &ge_op_IteratorGetNext || ge_node_input(node, 0) ||
-        ge_node_control_input_count(node))
+        ge_node_control_input_count(node)) {
       continue;
+    }
     GeNode *prefetch = insert_node(node, node, &ge_op_Prefetch);
     ge_node_copy_attrs(prefetch, node);
     ge_node_set_stream(prefetch, ""); /* so that it gets one of its own */

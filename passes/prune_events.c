@@ -28,7 +28,8 @@ GePassResult prune_events(GeGraph *graph, G_GNUC_UNUSED GePassContext *context,
                           G_GNUC_UNUSED GError **error) {
   g_autoptr(GPtrArray) blocks = all_blocks(graph);
   bool changed = false;
-  for (guint i = 0; i < blocks->len; i++)
+  for (guint i = 0; i < blocks->len; i++) {
     changed |= has_several_streams(blocks->pdata[i]) && prune_block(blocks->pdata[i]);
+  }
   return changed_if(changed);
 }

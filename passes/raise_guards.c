@@ -152,8 +152,9 @@ static bool inherit_guard(Raiser *raiser, Step *step, GError **error) {
                          : i < step->read_count  ? step->reads[i].from->guard
                                                  : earlier->control_guard;
     if (step->kind != STEP_LOOP_MERGE) step->guard = both(raiser, step->guard, guard);
-    if (step->kind == STEP_LOOP || earlier->kind == STEP_NEXT || earlier->kind == STEP_EXIT)
+    if (step->kind == STEP_LOOP || earlier->kind == STEP_NEXT || earlier->kind == STEP_EXIT) {
       continue;
+    }
     const Guard *entry = earlier->kind == STEP_ENTER ? earlier->guard : earlier->entry_guard;
     step->entry_guard = both(raiser, step->entry_guard, entry);
   }
@@ -226,8 +227,9 @@ static bool check_entry(const Frame *loop, GError **error) {
   FOR_EACH_STEP(step, loop->steps) {
     bool matters =
         step->kind == STEP_LOOP_COND || step->kind == STEP_LOOP || ge_node_has_effects(step->node);
-    if (!early || !matters || step->part != PART_HEADER || implies(step->entry_guard, all))
+    if (!early || !matters || step->part != PART_HEADER || implies(step->entry_guard, all)) {
       continue;
+    }
     return refuse(early, error, "it can be live while another Enter of frame '%s' is dead",
                   loop->name);
   }

@@ -38,8 +38,9 @@ static void trace_variables(Raiser *raiser) {
   }
   while (doubtful->len) {
     Step *step = g_ptr_array_steal_index_fast(doubtful, doubtful->len - 1);
-    if (!variable_sources(step) || !step->ports[0].variable || common_variable(step, true))
+    if (!variable_sources(step) || !step->ports[0].variable || common_variable(step, true)) {
       continue;
+    }
     for (int i = 0; i < passed_ports(step); i++) {
       step->ports[i].variable = NULL;
       for (const GeUse *use = ge_value_uses(step->ports[i].source); use; use = use->next) {

@@ -19,16 +19,18 @@ Timeline timeline_of(const GeGraph *graph) {
   for (int i = 0; i < (int)timeline.nodes->len; i++) {
     const GeNode *node = timeline.nodes->pdata[i];
     timeline.starts[ge_node_id(node)] = i;
-    for (const GeNode *holder = node; holder; holder = ge_block_owner(ge_node_parent(holder)))
+    for (const GeNode *holder = node; holder; holder = ge_block_owner(ge_node_parent(holder))) {
       timeline.ends[ge_node_id(holder)] = i;
+    }
     for (int port = 0; *ge_node_stream(node) && port < ge_node_input_count(node); port++) {
       g_hash_table_add(timeline.shared, base_of(node, port));
     }
     for (int port = 0; is_write(node) && port < MAX(ge_node_op(node)->variable_inputs, 1); port++) {
       GArray *writes = g_hash_table_lookup(timeline.writes, base_of(node, port));
-      if (!writes)
+      if (!writes) {
         g_hash_table_insert(timeline.writes, base_of(node, port),
                             writes = g_array_new(FALSE, FALSE, sizeof(int)));
+      }
       g_array_append_val(writes, i);
     }
   }

@@ -21,8 +21,9 @@ static bool verify_block(const GeBlock *block, GError **error) {
 GePassResult verify_streams(GeGraph *graph, G_GNUC_UNUSED GePassContext *context, GError **error) {
   g_autoptr(GPtrArray) blocks = all_blocks(graph);
   for (guint i = 0; i < blocks->len; i++) {
-    if (has_several_streams(blocks->pdata[i]) && !verify_block(blocks->pdata[i], error))
+    if (has_several_streams(blocks->pdata[i]) && !verify_block(blocks->pdata[i], error)) {
       return GE_PASS_FAILED;
+    }
   }
   return GE_PASS_UNCHANGED;
 }

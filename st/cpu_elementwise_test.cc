@@ -130,8 +130,9 @@ TEST(CpuChains, BroadcastsBoolsAndCasts) {
                        {net.size({0, 1, 37})},
                        {net.size({1, 2, 3}), net.size({1, 4}), net.size({0, 1, 3, 16, 35})}});
     Values known = {net.view(dims)};
-    for (int steps = net.pick(1, 8); steps > 0; steps--)
+    for (int steps = net.pick(1, 8); steps > 0; steps--) {
       known.push_back(any_step(net, known, dims));
+    }
     GeValue *y = known.back();
     bool sums = rank_of(y) > 0 && net.one_in(4);
     if (sums) y = net.op(ge_op_Abs, {y});

@@ -18,8 +18,9 @@ class Sabotage : public testing::Test {
       int seen = 0;
       GE_FOR_EACH_NODE(node, ge_graph_root(graph)) {
         if (ge_node_op(node) != test->op || seen++ != test->victim) continue;
-        if (ge_node_output(node, 0))
+        if (ge_node_output(node, 0)) {
           ge_value_replace(ge_node_output(node, 0), ge_node_input(node, 0));
+        }
         ge_node_remove(node);
       }
       test->candidates = seen;
@@ -117,8 +118,9 @@ TEST(Scheduler, ChecksRunsThatOverlapApart) {
   Session session({}, env);
   uint32_t id = session.add(g);
   auto run_many = [&](double x) {
-    for (int i = 0; i < 200; i++)
+    for (int i = 0; i < 200; i++) {
       EXPECT_EQ(numbers_of(session.run(id, {tensor({1}, {x})})[0]), Numbers{-x});
+    }
   };
   std::thread other(run_many, 1);
   run_many(2);
@@ -196,8 +198,9 @@ class Trainer {
   void refill() {
     drain(in_);
     drain(out_);
-    for (int i = 0; i < kSteps; i++)
+    for (int i = 0; i < kSteps; i++) {
       push(in_, {random_tensor({rows_ < 0 ? 2 + i : rows_, 3}, 10 + i)});
+    }
   }
 
   Session session_;
@@ -218,8 +221,9 @@ TEST_F(Sabotage, NoRemovedWaitChangesTrainingUnreported) {
       env.set_seed(seed);
       Outcome got = trainer.train();
       EXPECT_TRUE(!got.code || got.code == GE_ERROR_STREAMS) << got.message;
-      for (size_t i = 0; !got.code && i < want.outputs.size(); i++)
+      for (size_t i = 0; !got.code && i < want.outputs.size(); i++) {
         EXPECT_TRUE(near(got.outputs[i], want.outputs[i], 0)) << victim << ", seed " << seed;
+      }
       for (const char *kind : {"race: it reads", "race: it writes"}) {
         if (contains(got.message, kind)) races.insert(kind);
       }
@@ -236,15 +240,17 @@ class FakedTraining : public testing::TestWithParam<std::tuple<bool, Hardware>> 
     Hardware hardware = std::get<Hardware>(GetParam());
     env.install_default();
     if (hardware == kDeviceAndHost) env.reset().install(FakeEngine("host").forwards());
-    if (hardware != kOneDevice)
+    if (hardware != kOneDevice) {
       env.install(FakeEngine("npu").claims("MatMul,Mul").own_memory().own_stream().forwards());
+    }
   }
 
   void expect_the_same_bits(const Outcome &got) const {
     ASSERT_EQ(got.message, "");
     ASSERT_EQ(want.message, "");
-    for (size_t i = 0; i < want.outputs.size(); i++)
+    for (size_t i = 0; i < want.outputs.size(); i++) {
       EXPECT_TRUE(near(got.outputs[i], want.outputs[i], 0)) << "result " << i;
+    }
   }
 
   // False once the fault comes too late to strike.

@@ -312,8 +312,9 @@ Tensors train(const GeGraph *g, Session session, const Options &options, int run
     int64_t rows = i + 1 < batches ? 8 : 5;
     push(data, {random_tensor({rows, 6}, i % 2), random_tensor({rows, 3}, 2 + i % 2)});
   }
-  for (const auto &[name, dims] : kWeights)
+  for (const auto &[name, dims] : kWeights) {
     session.set(name, random_tensor(dims, name[0], -.5, .5));
+  }
   uint32_t id = session.add(g, options);
   for (int i = 0; i < runs; i++) session.run(id);
   Tensors results;

@@ -161,8 +161,9 @@ TEST(Recognise, LayerNorm) {
   Attrs last = {{"axes", Dims{-1}}}, two = {{"axes", Dims{2, 1}}}, middle = {{"axes", Dims{1}}};
   Attrs dropped = {{"axes", Dims{-1}}, {"keepdims", false}},
         none = {{"noop_with_empty_axes", true}};
-  for (const Attrs &axes : {last, two, Attrs{}})
+  for (const Attrs &axes : {last, two, Attrs{}}) {
     EXPECT_EQ(norm_ops(axes, axes), "LayerNormalization");
+  }
   for (const Attrs &axes : {middle, dropped, none}) EXPECT_HAS(norm_ops(axes, axes), "Sqrt");
   EXPECT_HAS(norm_ops(last, two), "Sqrt");
   EXPECT_HAS(norm_ops(last, last, {4}), "Sqrt");
@@ -384,8 +385,9 @@ TEST(Layout, ProducersWriteIntoAConcat) {
 TEST(Layout, AWeightIsPackedOnceForEachPacking) {
   Net net;
   GeValue *x = net.input(kSquare), *w = net.weights(kSquare);
-  for (bool flipped : {false, true, false, true})
+  for (bool flipped : {false, true, false, true}) {
     x = OP(MatMul, {x, w}, {{"transpose_b", flipped}});
+  }
   net.fetch(OP(Mul, {x, net.number(2)}));
   EXPECT_TRUE(net.agrees_on_cpu());
   Runner runner(net.graph());

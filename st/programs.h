@@ -145,8 +145,9 @@ class Generator {
     if (kind.form == Form::kScalar) {
       return {below(3) ? E::kSum : E::kLength, kind, {expression(vector, depth)}};
     }
-    if (kind.form == Form::kTriple || !below(4))
+    if (kind.form == Form::kTriple || !below(4)) {
       return {E::kReverse, kind, {expression(kind, depth)}};
+    }
     if (below(2)) return {E::kRest, kind, {expression(kind, depth)}};
     return {E::kJoin, kind, {expression(kind, depth), expression(vector, 0)}};
   }

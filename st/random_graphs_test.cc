@@ -11,8 +11,9 @@ class Grower {
  public:
   explicit Grower(Net &net) : net_(net), symbols_{net.symbol({3, 1, 0}), net.symbol({2, 5, 1})} {
     Dims dims(net.pick(1, 4));
-    for (int64_t &dim : dims)
+    for (int64_t &dim : dims) {
       dim = net.one_in(4) ? symbols_[net.pick(0, 1)] : net.any({1, 2, 3, 3, 4, 9});
+    }
     values_ = {net.input(dims)};
   }
 

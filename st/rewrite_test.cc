@@ -186,8 +186,9 @@ DEF_RULE(cancel_sum) {
 TEST_F(Rewrite, SwapsOnlyCommutativeInputsAndBindsANameOnce) {
   EDIT_GRAPH(g) {
     for (const char *name : {"u", "v"}) CHAIN(NODE(name, OP_CFG(Data, SHAPE(2, 2))));
-    for (const char *name : {"s1", "s2", "s3", "s4"})
+    for (const char *name : {"s1", "s2", "s3", "s4"}) {
       CHAIN(NODE(name, OP_CFG(Add, INPUTS("x", "u"))));
+    }
     CHAIN(NODE("straight", OP_CFG(Sub, INPUTS("s1", "u"))));
     CHAIN(NODE("swapped", OP_CFG(Sub, INPUTS("s2", "x"))));
     CHAIN(NODE("reversed", OP_CFG(Sub, INPUTS("u", "s3"))));

@@ -92,8 +92,9 @@ TEST_F(Session, SinksAreTheOutputs) {
   }
   EXPECT_EQ(output_names(sum), (Names{"sum", "halves", "halves:1", "k"}));
   std::vector<Numbers> got;
-  for (const Tensor &out : Runner(sum).run({row, row, tensor({}, {0})}))
+  for (const Tensor &out : Runner(sum).run({row, row, tensor({}, {0})})) {
     got.push_back(numbers_of(out));
+  }
   EXPECT_EQ(got, (std::vector<Numbers>{{2, 4}, {1}, {2}, {7}}));
 }
 

@@ -58,8 +58,9 @@ std::vector<const char *> list_of(const Names &names) {
 Names input_names(const Graph &graph) {
   g_autoptr(GPtrArray) inputs = ge_graph_inputs(graph.get());
   Names names;
-  for (guint i = 0; i < inputs->len; i++)
+  for (guint i = 0; i < inputs->len; i++) {
     names.emplace_back(ge_node_name(static_cast<GeNode *>(inputs->pdata[i])));
+  }
   return names;
 }
 

@@ -71,8 +71,9 @@ GeGraph *graph_of(const Update &update, GeDtype dtype = GE_FLOAT32) {
   DEF_GRAPH(g) {
     INPUT("g", DTYPE(dtype));
     for (const char *name : {"w", "a", "b"}) VARIABLE(name, DTYPE(dtype), SHAPE(3, 37));
-    for (auto [name, number] : scalars)
+    for (auto [name, number] : scalars) {
       CHAIN(NODE(name, OP_CFG(Const, DTYPE(dtype), VALUES(number))));
+    }
     GeNode *node = ge_block_add_node(ge_graph_root(g), "update", update.op);
     if (update.nesterov) ge_node_set_attr(node, ge_attr_bool("use_nesterov", true));
     for (const char *name : update.inputs) CHAIN(NODE(name)->NODE("update"));

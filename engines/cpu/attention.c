@@ -74,8 +74,9 @@ static void bind(GeTask *task) {
 
 static void pack(const Product *product, GeView matrix, const float *data, float *packed) {
   matrix.data = (void *)data;
-  for (int64_t i = 0; i < product->panels.count; i++)
+  for (int64_t i = 0; i < product->panels.count; i++) {
     pack_panel(product->routines, &matrix, i, packed);
+  }
 }
 
 static void multiply(const Product *product, const float *a, int64_t pitch, int64_t rows,

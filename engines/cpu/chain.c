@@ -64,8 +64,9 @@ static GeView unreduced_output(const GeTask *task, bool keeps_axis) {
   view.strides[view.rank - 1] = 0;
   for (int i = 0; i < task->input_count; i++) {
     const GeView *input = task->inputs[i];
-    if (input->rank && input->dims[input->rank - 1] != 1)
+    if (input->rank && input->dims[input->rank - 1] != 1) {
       view.dims[view.rank - 1] = input->dims[input->rank - 1];
+    }
   }
   return view;
 }
@@ -120,8 +121,9 @@ static Span load(const GeTask *task, int place, const Piece *piece, float *scrat
   const Bound *bound = task->state;
   const GeView *view = place == PLACE_OUT ? task->outputs[0] : task->inputs[place - PLACE_INPUTS];
   const int64_t *strides = bound->walk.strides[place] + bound->walk.rank - 2;
-  if (bound->buffers[place] < 0)
+  if (bound->buffers[place] < 0) {
     return (Span){(float *)view->data + piece->offsets[place], strides[0], 1};
+  }
   Span span = {scratch + bound->buffers[place], bound->pitch, 1};
   if (place == PLACE_OUT) return span;
   /* What is the same along a row is one vector, and what is the same down the rows is one row. */
@@ -173,8 +175,9 @@ static inline void place_registers(const GeTask *task, Span *spans, float *scrat
 
 /* `spans` has the registers, and gets the rest. */
 static void run_piece(const GeTask *task, const Piece *piece, Span *spans, float *scratch) {
-  for (int place = 0; place < PLACE_INPUTS + task->input_count; place++)
+  for (int place = 0; place < PLACE_INPUTS + task->input_count; place++) {
     spans[place] = load(task, place, piece, scratch);
+  }
   run_formula(task->data, spans, piece->rows, piece->columns);
 }
 

@@ -39,8 +39,9 @@ static bool is_staged(const GeNode *node) {
 }
 
 static const char *refuse(const GeNode *node) {
-  if (ge_type_count(ge_node_input_type(node, WEIGHTS)) <= 0)
+  if (ge_type_count(ge_node_input_type(node, WEIGHTS)) <= 0) {
     return "its weights have no fixed shape";
+  }
   if (ge_node_input(node, RESIDUAL) &&
       !ge_type_equal(ge_node_input_type(node, RESIDUAL), output_type(node))) {
     return "its residual is broadcast";

@@ -26,8 +26,9 @@ static inline void copy_elements(const Copy *copy, char *to, const char *from, c
   for (int64_t line = 0; line < lines; line++) {
     char *target = to + line * out[down] * size;
     const char *source = from + line * in[down] * size;
-    for (int64_t i = 0; i < length; i++)
+    for (int64_t i = 0; i < length; i++) {
       memcpy(target + i * out_step, source + i * in_step, (size_t)size);
+    }
   }
 }
 
@@ -103,8 +104,9 @@ void copy_view(const Routines *routines, GeWorkers *workers, const GeView *to, c
 GeView view_slice(const GeView *view, int axis, int64_t first, int64_t count) {
   GeView part = *view;
   part.dims[axis] = count;
-  if (count)
+  if (count) {
     part.data = (char *)part.data + first * part.strides[axis] * (int64_t)ge_dtype_size(part.dtype);
+  }
   return part;
 }
 

@@ -60,8 +60,9 @@ static bool open_cpu(G_GNUC_UNUSED const GeEngine *engine, const GeOptions *opti
   const char *level = ge_options_get(options, "cpu_level");
   for (size_t i = 0; i < G_N_ELEMENTS(usable); i++) {
     *state = (void *)usable[i];
-    if (usable[i] && (g_str_equal(level, "auto") || g_str_equal(level, usable[i]->name)))
+    if (usable[i] && (g_str_equal(level, "auto") || g_str_equal(level, usable[i]->name))) {
       return true;
+    }
   }
   return ge_fail(error, GE_ERROR_UNSUPPORTED, "this processor does not have %s", level);
 }
@@ -79,8 +80,9 @@ static void lay_out(void *state, const GeNode *node, GePortLayout *inputs, GePor
 
 static bool compile(void *state, const GeNode *const *nodes, int count, GeKernel *kernels,
                     G_GNUC_UNUSED GError **error) {
-  for (int i = 0; i < count; i++)
+  for (int i = 0; i < count; i++) {
     kernels[i] = best_family(state, nodes[i])->compile(state, nodes[i]);
+  }
   return true;
 }
 

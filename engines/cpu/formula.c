@@ -15,8 +15,9 @@ static bool is_float_or_bool(GeDtype dtype) {
 const char *formula_refuse_function(const GeNode *node) {
   if (ge_node_op(node) == &ge_op_Cast) return refuse_unless_float(node);
   for (int port = 0; port < ge_node_input_count(node); port++) {
-    if (!is_float_or_bool(ge_node_input_type(node, port)->dtype))
+    if (!is_float_or_bool(ge_node_input_type(node, port)->dtype)) {
       return "it is not float32 or bool";
+    }
   }
   return NULL;
 }
@@ -44,8 +45,9 @@ static int take_register(Assembler *assembler, const GeValue *value) {
   int index = 0;
   while (index < MAX_REGISTERS && assembler->reads_left[index]) index++;
   if (index == MAX_REGISTERS) return -1;
-  for (const GeUse *use = ge_value_uses(value); use; use = use->next)
+  for (const GeUse *use = ge_value_uses(value); use; use = use->next) {
     assembler->reads_left[index]++;
+  }
   assembler->formula->registers = MAX(assembler->formula->registers, index + 1);
   return PLACE_REGISTERS + index;
 }
@@ -62,8 +64,9 @@ static bool add_function(Assembler *assembler, const GeNode *node, bool is_last)
     if (place >= PLACE_REGISTERS) assembler->reads_left[place - PLACE_REGISTERS]--;
     instruction.in[port] = place;
   }
-  if (ge_node_attr(node, "alpha")->kind)
+  if (ge_node_attr(node, "alpha")->kind) {
     instruction.in[1] = add_constant(formula, parameters.alpha);
+  }
   if (ge_node_attr(node, "beta")->kind) instruction.in[2] = add_constant(formula, parameters.beta);
   instruction.out = is_last ? PLACE_OUT : take_register(assembler, ge_node_output(node, 0));
   set_place(assembler, ge_node_output(node, 0), instruction.out);

@@ -35,8 +35,9 @@ static GeValue *emit_fused(const GeMatch *match, GeBuilder *builder, Operands op
 static GeValue *emit_per_channel(const GeMatch *match, GeBuilder *builder) {
   const GeNode *product = ge_match_node(match, "p");
   const GeType *out = ge_match_type(match, "p"), *type = ge_match_type(match, "operand");
-  if (ge_match_rank(match, "x") < 2 || ge_match_rank(match, "w") < 2 || type->rank > out->rank)
+  if (ge_match_rank(match, "x") < 2 || ge_match_rank(match, "w") < 2 || type->rank > out->rank) {
     return NULL;
+  }
   int channel = is_conv(product) ? 1 : out->rank - 1;
   GeSize length = 1;
   for (int i = 0, axis = out->rank - type->rank; i < type->rank; i++, axis++) {

@@ -124,8 +124,9 @@ static bool run_gather(const GeTask *task, GError **error) {
                    (int64_t)ge_dtype_size(table->dtype)};
   int64_t rows = gather.indices;
   for (int axis = 0; axis < table->rank; axis++) {
-    if (axis != movement->axis)
+    if (axis != movement->axis) {
       *(axis < movement->axis ? &rows : &gather.bytes) *= table->dims[axis];
+    }
   }
   for (int64_t i = 0; i < gather.indices; i++) {
     int64_t index = index_at(indices, i);

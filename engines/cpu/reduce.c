@@ -60,8 +60,9 @@ static void lay_out(G_GNUC_UNUSED const Routines *routines, const GeNode *node,
   gathered_order(node, inputs[0].order);
   for (int i = 0, count = 0; i < rank; i++) {
     int axis = inputs[0].order[i];
-    if (!(dropped >> axis & 1))
+    if (!(dropped >> axis & 1)) {
       output->order[count++] = axis - __builtin_popcount(dropped & ((1U << axis) - 1));
+    }
   }
 }
 
@@ -80,8 +81,9 @@ static void bind(GeTask *task) {
   if (!round->length) round->inner = results; /* the strides of nothing mean nothing */
   round->outer = results / round->inner;
   round->parts = MAX(divide_up(round->length, round->inner == 1 ? PART_LENGTH : PART_ROWS), 1);
-  if (round->parts > 1)
+  if (round->parts > 1) {
     task->shared_size = sizeof(float) * (size_t)(round->outer * round->parts * round->inner);
+  }
 }
 
 static void run_units(const void *data, int64_t first, int64_t end, G_GNUC_UNUSED int worker) {

@@ -15,8 +15,9 @@ static void add_axis(Walk *walk, const GeView *const *views, int axis, bool merg
   }
   if (!merge) walk->dims[walk->rank++] = 1;
   walk->dims[walk->rank - 1] *= dim;
-  for (int i = 0; i < walk->operands; i++)
+  for (int i = 0; i < walk->operands; i++) {
     walk->strides[i][walk->rank - 1] = stride_of(views[i], from_end);
+  }
 }
 
 void walk_init(Walk *walk, const GeView *const *views, int count, int kept, bool reorder) {

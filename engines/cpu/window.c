@@ -31,8 +31,9 @@ static void lay_out(const Routines *routines, const GeNode *node, GePortLayout *
                     GePortLayout *output) {
   demand_channels_last(&inputs[0], GE_DEMAND_ROWS, output_type(node)->rank);
   demand_channels_last(output, GE_DEMAND_PITCHED, output_type(node)->rank);
-  if (kind_of(node) == WINDOW_WEIGHTED)
+  if (kind_of(node) == WINDOW_WEIGHTED) {
     demand_packed(routines, node, 1, PACK_DEPTHWISE, 1, &inputs[1]);
+  }
 }
 
 static void bind(GeTask *task) {

@@ -83,8 +83,9 @@ static void bind(GeTask *task) {
   int64_t tallest =
       CLAMP(BLOCK_FLOATS / WINOGRAD_PLANES / (channels + widest), MIN_PATCHES, MAX_PATCHES);
   /* Weights that do not stay in the cache are read again for each block, so blocks grow. */
-  if (WINOGRAD_PLANES * channels * out->dims[1] > CACHED_FLOATS)
+  if (WINOGRAD_PLANES * channels * out->dims[1] > CACHED_FLOATS) {
     tallest = MAX(tallest, 2 * MIN_PATCHES + 1);
+  }
   bound->split = product_split_rows(&bound->product, task->workers, 1, patches,
                                     WINOGRAD_PLANES * channels, tallest);
   int64_t rows = divide_up(patches, bound->split.row_blocks);

@@ -140,8 +140,9 @@ static GeView view_taps(GeView x, const Taps *taps) {
     x.dims[axis] = taps->count[axis - 2];
     x.strides[axis] = taps->strides[axis - 2];
   }
-  if (ge_view_count(&x) > 0)
+  if (ge_view_count(&x) > 0) {
     x.data = (char *)x.data + taps->offset * (int64_t)ge_dtype_size(x.dtype);
+  }
   return x;
 }
 

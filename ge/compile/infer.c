@@ -57,8 +57,9 @@ static bool take_attr_from_input(GeNode *node, const GeAttrSpec *spec, GError **
     attr.i = ints[0];
   }
   ge_node_set_attr(node, attr);
-  if (!ge_sizes_any_late(node->graph->sizes, ints, (int)count))
+  if (!ge_sizes_any_late(node->graph->sizes, ints, (int)count)) {
     ge_node_set_input(node, spec->from_input, NULL);
+  }
   return true;
 }
 
@@ -127,8 +128,9 @@ static bool is_constant(const GeNode *node) {
   }
   for (int i = 0; i < node->attrs.count; i++) {
     const GeAttr *attr = &node->attrs.at[i];
-    if (attr->kind == GE_ATTR_SIZES && !ge_sizes_all_constant(attr->ints, attr->count))
+    if (attr->kind == GE_ATTR_SIZES && !ge_sizes_all_constant(attr->ints, attr->count)) {
       return false;
+    }
   }
   for (int i = 0; i < node->outputs.count; i++) {
     if (ge_type_count(&node->outputs.at[i]->type) < 0) return false;

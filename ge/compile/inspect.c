@@ -11,8 +11,9 @@ static void subgraph_free(gpointer data) {
 
 /* The value that a view shows. */
 static GeValue *origin_of(GeValue *value) {
-  while (value->node->op->view && !node_has_trait(value->node, GE_OP_STATEFUL))
+  while (value->node->op->view && !node_has_trait(value->node, GE_OP_STATEFUL)) {
     value = ge_node_input(value->node, 0);
+  }
   return value;
 }
 
@@ -58,8 +59,9 @@ GPtrArray *ge_graph_subgraphs(const GeGraph *graph) {
     const GeNode *node = nodes->pdata[i];
     for (int port = 0; port < node->inputs.count; port++) {
       GeValue *input = ge_node_input(node, port);
-      if (input && (port || !node->op->view))
+      if (input && (port || !node->op->view)) {
         add_read(subgraphs, node, origin_of(input), &borders[origin_of(input)->id]);
+      }
     }
   }
   return subgraphs;
@@ -80,8 +82,9 @@ int ge_node_forwarded_input(const GeNode *node) {
     const GeValue *other =
         ge_node_input(node, port) ? ge_node_input(node, port)->storage.base : NULL;
     if (other && (other == base ? node->overwritable >> MIN(port, 63) & 1
-                                : base->slot >= 0 && other->slot == base->slot))
+                                : base->slot >= 0 && other->slot == base->slot)) {
       return port;
+    }
   }
   return -1;
 }

@@ -55,8 +55,9 @@ static int operand_of(Linker *linker, const GeValue *value) {
     Operand operand = {value, buffer_index(linker, value), ge_value_is_late(value)};
     int index = PLAN_APPEND(linker->plan->operands, operand);
     Home home = buffer_of(linker, value)->home;
-    if (home == HOME_INPUT || home == HOME_OUTPUT || home == HOME_VARIABLE)
+    if (home == HOME_INPUT || home == HOME_OUTPUT || home == HOME_VARIABLE) {
       PLAN_APPEND(linker->plan->borrowed, index);
+    }
     linker->operands[value->id] = 1 + index;
   }
   return linker->operands[value->id] - 1;
@@ -91,8 +92,9 @@ static bool compile_subgraphs(Linker *linker, GError **error) {
   bool compiled = true;
   for (int first = 0, end = 0; compiled && first < (int)nodes->len; first = end) {
     while (end < (int)nodes->len && list[end]->engine == list[first]->engine &&
-           list[end]->subgraph == list[first]->subgraph)
+           list[end]->subgraph == list[first]->subgraph) {
       end++;
+    }
     compiled = kernels_compile(linker->context, list[first]->engine, list + first, end - first,
                                kernels + first, error);
   }
@@ -116,9 +118,10 @@ static GeView constant_view(Linker *linker, const GeValue *value) {
 
 static bool run_on_constants(Linker *linker, const GeNode *node, const GeView *views,
                              GError **error) {
-  if (node->engine)
+  if (node->engine) {
     return kernel_run_once(&linker->kernels[node->id], node, views, linker->context->workers,
                            error);
+  }
   const Buffer *to = buffer_of(linker, node->outputs.at[0]); /* a Transfer */
   return space_copy(to->space, views[1].data, buffer_of(linker, ge_node_input(node, 0))->space,
                     views[0].data, ge_tensor_bytes(to->constant), error) ||
@@ -230,8 +233,9 @@ static bool link_node(Linker *linker, const GeNode *node, bool guarded, GError *
     return true;
   }
   if (!align_constants(linker, node, error)) return false;
-  if (runs_at_link_time(linker, node))
+  if (runs_at_link_time(linker, node)) {
     return node->op->view || compute_constant(linker, node, error);
+  }
   add_step(linker, node, guarded);
   return true;
 }

@@ -59,8 +59,9 @@ static int progress_of(const GeMatch *match) {
   for (int i = 0; i < match->rule->pattern->node_ids; i++) {
     const Bound *bound = &match->bound[i];
     const Wanted *wanted = &match->rule->wanted[i];
-    if (bound->known && !bound->absent)
+    if (bound->known && !bound->absent) {
       progress += !wanted->ops || has_wanted_op(wanted, bound->value);
+    }
   }
   return progress;
 }
@@ -80,16 +81,18 @@ static bool attrs_fit(const GeMatch *match, const GeNode *pattern, const GeNode 
   for (int i = 0; i < pattern->attrs.count; i++) {
     GeAttr wanted = pattern->attrs.at[i];
     const GeAttr *attr = ge_node_attr(node, wanted.name);
-    if (attr_convert(&pattern->graph->arena, &wanted, attr->kind) && ge_attr_equal(&wanted, attr))
+    if (attr_convert(&pattern->graph->arena, &wanted, attr->kind) && ge_attr_equal(&wanted, attr)) {
       continue;
+    }
     return REFUSE(match, "attribute '%s' of '%s' is not what the pattern asks for", wanted.name,
                   node->name);
   }
   for (int i = 0; i < node->attrs.count; i++) {
     const GeAttr *attr = &node->attrs.at[i];
     if (ge_attr_equal(attr, &op_find_attr(node->op, attr->name)->fallback) ||
-        rule_covers_attr(match->rule, pattern, attr->name))
+        rule_covers_attr(match->rule, pattern, attr->name)) {
       continue;
+    }
     return REFUSE(match, "'%s' sets attribute '%s', which the rule neither tests nor carries over",
                   node->name, attr->name);
   }
@@ -104,14 +107,17 @@ static const char *obstacle(const GeMatch *match, const GeNode *pattern, const G
   if (node_has_trait(node, GE_OP_STATEFUL)) return "is stateful";
   if (node->blocks.count) return "has a block";
   if (ge_node_needs_engine(node)) {
-    if (node->engine != (match->engine ? match->engine : match->root->engine))
+    if (node->engine != (match->engine ? match->engine : match->root->engine)) {
       return "is on another engine";
-    if (!g_str_equal(ge_node_stream(node), ge_node_stream(match->root)))
+    }
+    if (!g_str_equal(ge_node_stream(node), ge_node_stream(match->root))) {
       return "is on another stream";
+    }
   }
   for (int port = 0; port < node->inputs.count; port++) {
-    if (ge_node_input(node, port) && !ge_node_input(pattern, port))
+    if (ge_node_input(node, port) && !ge_node_input(pattern, port)) {
       return "has an input that the pattern lacks";
+    }
   }
   return NULL;
 }
@@ -119,8 +125,9 @@ static const char *obstacle(const GeMatch *match, const GeNode *pattern, const G
 static bool node_fits(const GeMatch *match, const GeValue *wanted, const GeValue *value) {
   const GeNode *pattern = wanted->node, *node = value ? value->node : NULL;
   char **ops = match->rule->wanted[pattern->id].ops;
-  if (!node || !node->op)
+  if (!node || !node->op) {
     return REFUSE(match, "nothing is connected where the pattern has '%s'", pattern->name);
+  }
   if (!has_wanted_op(&match->rule->wanted[pattern->id], value)) {
     g_autofree char *expected = match->refusal ? g_strjoinv(" or ", ops) : NULL;
     return REFUSE(match, "'%s' is %s, where the pattern has %s", node->name, node->op->name,
@@ -130,9 +137,10 @@ static bool node_fits(const GeMatch *match, const GeValue *wanted, const GeValue
       value->port != wanted->port ? "is read at another output" : obstacle(match, pattern, node);
   if (fault) return REFUSE(match, "'%s' %s", node->name, fault);
   double number;
-  if (ge_value_scalar(wanted, &number))
+  if (ge_value_scalar(wanted, &number)) {
     return same_number(value, number) ||
            REFUSE(match, "'%s' is not the number %g", node->name, number);
+  }
   return (node->op == &ge_op_Const && !pattern->attrs.count) || attrs_fit(match, pattern, node);
 }
 
@@ -227,7 +235,8 @@ bool match_search(const GeRule *rule, GeNode *root, const GeEngine *engine,
   Bound bound[rule->pattern->node_ids];
   memset(bound, 0, sizeof bound);
   GeMatch match = {rule, engine, root, bound, accept, data, refusal};
-  if (root->outputs.count != 1)
+  if (root->outputs.count != 1) {
     return REFUSE(&match, "'%s' does not have exactly one output", root->name);
+  }
   return solve(&match, &(Goal){rule->root->outputs.at[0], root->outputs.at[0], NULL});
 }

@@ -158,8 +158,9 @@ static void plan_block(Planner *planner, const GeBlock *block) {
       life->next_to_end = planner->first_to_end[life->last_use->id];
       planner->first_to_end[life->last_use->id] = base;
     }
-    for (int i = 0; !node_has_trait(node, GE_OP_FUSED) && i < node->blocks.count; i++)
+    for (int i = 0; !node_has_trait(node, GE_OP_FUSED) && i < node->blocks.count; i++) {
       plan_block(planner, node->blocks.at[i]);
+    }
     for (const GeValue *base = planner->first_to_end[node->id]; base;
          base = planner->lives[base->id].next_to_end) {
       release(planner, base);

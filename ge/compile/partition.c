@@ -58,8 +58,9 @@ static void add_edges(Rounds *rounds, int position, const int *positions, GPtrAr
   g_ptr_array_set_size(predecessors, 0);
   ge_node_append_predecessors(rounds->nodes->pdata[position], predecessors);
   if (((GeNode *)rounds->nodes->pdata[position])->op == &ge_op_NetOutput) { /* it ends the step */
-    for (int earlier = 0; earlier < position; earlier++)
+    for (int earlier = 0; earlier < position; earlier++) {
       g_ptr_array_add(predecessors, rounds->nodes->pdata[earlier]);
+    }
   }
   rounds->first_edge[position] = -1;
   rounds->waiting[position] = (int)predecessors->len;

@@ -30,8 +30,9 @@ const GeEngine *ge_pass_fusing_engine(const GePassContext *context) {
 
 const char *ge_pass_refusal(const GePassContext *context, const char *name, const GeNode *node) {
   const GeEngine *engine = ge_env_find_engine(context->env, name);
-  if (!engine || !g_hash_table_contains(context->engine_states, engine))
+  if (!engine || !g_hash_table_contains(context->engine_states, engine)) {
     return "this graph has no such engine";
+  }
   return engine->refuse(ge_pass_engine_state(context, engine), node);
 }
 
@@ -96,8 +97,9 @@ static GePassResult visit_nodes(GeGraph *graph, GePassContext *context, GError *
       g_prefix_error(error, "pass '%s': ", context->pass->name);
       return result;
     }
-    if (ge_graph_node_id_limit(graph) > end_id && !ge_graph_sort(graph, NULL))
+    if (ge_graph_node_id_limit(graph) > end_id && !ge_graph_sort(graph, NULL)) {
       return GE_PASS_CHANGED;
+    }
   }
   return outcome;
 }
@@ -148,12 +150,14 @@ GePassResult ge_pass_run(const GePass *pass, const GeEngine *fusing_engine, GeGr
                          : pass->visit ? visit_nodes
                                        : apply_rules)(graph, &own, &cause);
   g_queue_clear(&own.requeued);
-  if (result == GE_PASS_FAILED && !cause)
+  if (result == GE_PASS_FAILED && !cause) {
     ge_fail(&cause, GE_ERROR_GRAPH, "pass '%s' failed", pass->name);
+  }
   if (cause || !check_after(graph, &own, first_new_id, &cause)) result = GE_PASS_FAILED;
   int64_t elapsed = g_get_monotonic_time() - start;
-  if (result != GE_PASS_FAILED && pass->required && !fusing_engine)
+  if (result != GE_PASS_FAILED && pass->required && !fusing_engine) {
     graph->stage = arena_string(&graph->arena, pass->name);
+  }
   FOR_EACH_OBSERVER(observer, own.observers, after_pass)
     (*observer)->after_pass((*observer)->data, pass, graph, result, elapsed);
   if (cause) g_propagate_error(error, cause);

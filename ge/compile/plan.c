@@ -27,8 +27,9 @@ void plan_free(Plan *plan) {
     g_clear_pointer(&step->targets, g_array_unref);
     g_clear_error(&step->failure);
   }
-  for (guint i = 0; i < plan->buffers->len; i++)
+  for (guint i = 0; i < plan->buffers->len; i++) {
     ge_tensor_unref(PLAN_AT(plan, buffers, Buffer, i)->constant);
+  }
 #define FREE_LIST(list, type) g_array_unref(plan->list);
   PLAN_LISTS(FREE_LIST)
   g_clear_pointer(&plan->requirements, g_array_unref);

@@ -143,8 +143,9 @@ static bool index_rules(const GeRuleFunc *definitions, GPtrArray *rules, GHashTa
 
 static const GeRule *apply_first(Driver *driver, const GPtrArray *rules, GeNode *node) {
   for (guint i = 0; rules && i < rules->len; i++) {
-    if (match_search(rules->pdata[i], node, driver->engine, replace, driver, NULL))
+    if (match_search(rules->pdata[i], node, driver->engine, replace, driver, NULL)) {
       return rules->pdata[i];
+    }
   }
   return NULL;
 }

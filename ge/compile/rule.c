@@ -41,8 +41,9 @@ static const char *unsupported_part(const GeNode *node) {
   if (node->blocks.count) return "a block";
   for (int i = 0; i < node->attrs.count; i++) {
     const GeAttr *attr = &node->attrs.at[i];
-    if (attr->kind == GE_ATTR_SIZES && !ge_sizes_all_constant(attr->ints, attr->count))
+    if (attr->kind == GE_ATTR_SIZES && !ge_sizes_all_constant(attr->ints, attr->count)) {
       return "a symbol";
+    }
   }
   return NULL;
 }

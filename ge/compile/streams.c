@@ -13,8 +13,9 @@ static int stream_index(Plan *plan, GHashTable *by_label, const char *label) {
 
 static int event_index(Plan *plan, GHashTable *by_number, const GeNode *node) {
   const int64_t *event = &ge_node_attr(node, "event")->i;
-  if (!g_hash_table_contains(by_number, event))
+  if (!g_hash_table_contains(by_number, event)) {
     g_hash_table_insert(by_number, (gpointer)event, GINT_TO_POINTER(plan->events++));
+  }
   return GPOINTER_TO_INT(g_hash_table_lookup(by_number, event));
 }
 
@@ -65,8 +66,9 @@ bool plan_link_streams(Plan *plan, GError **error) {
   g_autoptr(GHashTable) by_label = g_hash_table_new(g_str_hash, g_str_equal);
   g_autoptr(GHashTable) by_number = g_hash_table_new(g_int64_hash, g_int64_equal);
   stream_index(plan, by_label, "");
-  for (const GeNode *node = plan->graph->root.first; node; node = node->next)
+  for (const GeNode *node = plan->graph->root.first; node; node = node->next) {
     stream_index(plan, by_label, ge_node_stream(node));
+  }
   g_autofree bool *named = g_new0(bool, plan->streams->len);
   g_autofree bool *goes_on = g_new0(bool, plan->streams->len);
   for (guint i = plan->steps->len; i-- > 0;) {
@@ -75,18 +77,21 @@ bool plan_link_streams(Plan *plan, GError **error) {
     step->stream = stream_index(plan, by_label, ge_node_stream(node));
     step->ends_stream = !goes_on[step->stream];
     goes_on[step->stream] |= ge_node_is_on_stream(node);
-    if (node->op == &ge_op_Send || node->op == &ge_op_Recv)
+    if (node->op == &ge_op_Send || node->op == &ge_op_Recv) {
       step->argument = event_index(plan, by_number, node);
-    if (node->op == &ge_op_StreamSwitch)
+    }
+    if (node->op == &ge_op_StreamSwitch) {
       step->number = outcomes_of(ge_node_attr(node, "condition")->s);
+    }
     if (!link_targets(plan, step, by_label, named, error)) return false;
   }
   /* A loop that names no stream starts all those that nothing else does. */
   for (guint i = 0; i < plan->steps->len; i++) {
     Step *step = PLAN_AT(plan, steps, Step, i);
     if (step->node->op != &ge_op_StreamActive || step->targets ||
-        !ge_node_attr(step->node, "loop")->i)
+        !ge_node_attr(step->node, "loop")->i) {
       continue;
+    }
     for (int target = 0; target < (int)plan->streams->len; target++) {
       if (!named[target]) PLAN_APPEND(step->targets, target);
     }

@@ -39,8 +39,9 @@ static bool is_fusion(const GeEnv *env, const char *name) {
 
 static bool check_passes(const GeEnv *env, const char *const *names, GError **error) {
   for (; names && *names; names++) {
-    if (g_str_equal(*names, "all") || ge_env_find_pass(env, *names) || is_fusion(env, *names))
+    if (g_str_equal(*names, "all") || ge_env_find_pass(env, *names) || is_fusion(env, *names)) {
       continue;
+    }
     return ge_fail(error, GE_ERROR_NOT_FOUND, "there is no pass '%s' to dump", *names);
   }
   return true;

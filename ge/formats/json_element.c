@@ -56,8 +56,9 @@ GeJson *ge_json_new_element(GeDtype dtype, const void *element) {
 static bool read_special_real(const char *text, GeDtype dtype, void *element) {
   if (g_str_has_prefix(text, NAN_PREFIX)) {
     guint64 bits, largest = UINT64_MAX >> (64 - 8 * ge_dtype_size(dtype));
-    if (!g_ascii_string_to_unsigned(text + strlen(NAN_PREFIX), 16, 0, largest, &bits, NULL))
+    if (!g_ascii_string_to_unsigned(text + strlen(NAN_PREFIX), 16, 0, largest, &bits, NULL)) {
       return false;
+    }
     memcpy(element, &bits, ge_dtype_size(dtype));
     return isnan(ge_load_real(dtype, element));
   }
@@ -68,8 +69,9 @@ static bool read_special_real(const char *text, GeDtype dtype, void *element) {
 
 static bool read_real(GeJson *value, GeDtype dtype, void *element) {
   json_type type = json_object_get_type(value);
-  if (type == json_type_string)
+  if (type == json_type_string) {
     return read_special_real(json_object_get_string(value), dtype, element);
+  }
   if (type != json_type_double && type != json_type_int) return false;
   /* json-c clamps an integer that is too long, and does not say so. */
   if (type == json_type_int &&

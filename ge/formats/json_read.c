@@ -30,8 +30,9 @@ static void make_outputs(GeJsonReader *reader, GeNode *node, GeJson *outputs) {
     GeJson *output = json_object_array_get_idx(outputs, port);
     if (!ge_json_check_object(
             output, GE_NAMES("names", "dtype", "shape", "contents", "storage", "constant", "slot"),
-            error))
+            error)) {
       return;
+    }
     GeJson *names = ge_json_member(output, "names");
     for (size_t i = 0; i < optional_length(names, error); i++) {
       ge_value_add_name(ge_node_output(node, port),
@@ -131,8 +132,9 @@ static GeValue *find_value(GeJsonReader *reader, GeJson *ref) {
 static void read_storage(GeJsonReader *reader, GeValue *value, GeJson *object) {
   GError **error = reader->error;
   if (!ge_json_check_object(object, GE_NAMES("base", "extent", "offset", "strides", "space"),
-                            error))
+                            error)) {
     return;
+  }
   GeStorage storage = {.space = read_engine(reader, object, "space")};
   storage.base = find_value(reader, ge_json_require(object, "base", error));
   storage.extent = ge_json_size(reader, ge_json_require(object, "extent", error));

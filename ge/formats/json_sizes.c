@@ -95,8 +95,9 @@ int ge_json_sizes(GeJsonReader *reader, GeJson *list, GeSize *sizes, int room) {
     ge_json_refuse(list, expected, reader->error);
     return 0;
   }
-  for (int i = 0; i < count; i++)
+  for (int i = 0; i < count; i++) {
     sizes[i] = ge_json_size(reader, json_object_array_get_idx(list, i));
+  }
   return count;
 }
 

@@ -58,8 +58,9 @@ static GeJson *new_output(GeJsonWriter *writer, const GeValue *value) {
                            ge_json_new_sizes(writer, contents, (int)ge_type_count(type)));
   }
   const GeStorage *storage = ge_value_storage(value);
-  if (storage->base)
+  if (storage->base) {
     json_object_object_add(object, "storage", new_storage(writer, storage, type->rank));
+  }
   ge_json_write_value_progress(value, object);
   return object;
 }

@@ -102,8 +102,9 @@ static bool is_settled(const Import *import, const char *name) {
       {"Range", "stash_type"},
   };
   for (size_t i = 0; i < G_N_ELEMENTS(settled); i++) {
-    if (g_str_equal(settled[i].op, import->op_name) && g_str_equal(settled[i].attr, name))
+    if (g_str_equal(settled[i].op, import->op_name) && g_str_equal(settled[i].attr, name)) {
       return true;
+    }
   }
   return false;
 }

@@ -61,8 +61,9 @@ static GeNode *add_start(const GeTfImport *import, const GPtrArray *arguments) {
   if (!under_v1 && import->source->controls->len == 0) return NULL;
   GeNode *start = ge_tf_add_step(import, import->scope->block, &ge_op_NoOp);
   ge_tf_wait(import, start);
-  for (guint i = 0; under_v1 && i < arguments->len; i++)
+  for (guint i = 0; under_v1 && i < arguments->len; i++) {
     ge_node_add_control_input(start, ge_value_node(arguments->pdata[i]));
+  }
   return start;
 }
 
@@ -71,9 +72,10 @@ static void end_with(GeTfImport *import, const GPtrArray *values) {
   ge_node_set_op(import->node, &ge_op_NoOp);
   bool waits = ge_node_control_input_count(import->node) || import->source->controls->len;
   import->outputs = g_ptr_array_new();
-  for (guint i = 0; i < values->len; i++)
+  for (guint i = 0; i < values->len; i++) {
     g_ptr_array_add(import->outputs,
                     pass_on(import, values->pdata[i], waits ? import->node : NULL));
+  }
 }
 
 void ge_tf_convert_call(GeTfImport *import) {
@@ -94,8 +96,9 @@ void ge_tf_convert_call(GeTfImport *import) {
 
 void ge_tf_convert_identity_n(GeTfImport *import) {
   g_autoptr(GPtrArray) values = read_arguments(import, 0);
-  for (guint i = 0; i < values->len; i++)
+  for (guint i = 0; i < values->len; i++) {
     ge_node_add_control_input(import->node, ge_value_node(values->pdata[i]));
+  }
   end_with(import, values);
 }
 

@@ -45,8 +45,9 @@ GeGraph *ge_graph_load_tensorflow(const GeEnv *env, const char *path, GError **e
   g_autoptr(GeGraph) graph = ge_graph_new("model");
   GeTfModel model = {env, &source, &file.error};
   ge_tf_inline(&model, source.main, &(GeTfCall){.block = ge_graph_root(graph)}, NULL);
-  if (!file.error && ge_graph_verify(graph, &file.error) && ge_graph_sort(graph, &file.error))
+  if (!file.error && ge_graph_verify(graph, &file.error) && ge_graph_sort(graph, &file.error)) {
     return g_steal_pointer(&graph);
+  }
   ge_file_blame(path, g_steal_pointer(&file.error), error);
   return NULL;
 }

@@ -29,8 +29,9 @@ static void copy_attr(const GeTfImport *import, const GeAttrSpec *spec, const ch
     attr.i = ge_proto_int(&value);
   }
   /* Leaving out what changes nothing leaves rules less to handle. */
-  if (spec->required || !ge_attr_equal(&attr, ge_node_attr(import->node, attr.name)))
+  if (spec->required || !ge_attr_equal(&attr, ge_node_attr(import->node, attr.name))) {
     ge_node_set_attr(import->node, attr);
+  }
 }
 
 static void copy_attrs(const GeTfImport *import) {
@@ -44,8 +45,9 @@ static void copy_attrs(const GeTfImport *import) {
        spec++) {
     copy_attr(import, spec, spec->fallback.name);
     for (size_t i = 0; i < G_N_ELEMENTS(synonyms); i++) {
-      if (g_str_equal(synonyms[i].ours, spec->fallback.name))
+      if (g_str_equal(synonyms[i].ours, spec->fallback.name)) {
         copy_attr(import, spec, synonyms[i].theirs);
+      }
     }
   }
 }
@@ -91,8 +93,9 @@ static bool read_declared_type(const GeTfImport *import, GeType *type) {
   *type = (GeType){.rank = GE_RANK_UNKNOWN};
   const char *lacking =
       ge_tf_dtype(ge_tf_number(import->source, "dtype", GE_TF_TYPE, 0), &type->dtype);
-  if (!lacking && ge_tf_find_attr(import->source, "shape", GE_TF_SHAPE, &shape))
+  if (!lacking && ge_tf_find_attr(import->source, "shape", GE_TF_SHAPE, &shape)) {
     lacking = ge_tf_read_shape(ge_proto_enter(&shape), type);
+  }
   if (lacking) ge_tf_refuse(import, lacking);
   return !lacking;
 }
@@ -110,8 +113,9 @@ static void convert_placeholder(GeTfImport *import) {
   if (import->scope->caller) {
     ge_tf_refuse(import, "in a function");
   } else if (read_declared_type(import, &type)) {
-    if (type.rank == 0 && import->scope->model->source->version < VERSION_OF_SCALAR_PLACEHOLDERS)
+    if (type.rank == 0 && import->scope->model->source->version < VERSION_OF_SCALAR_PLACEHOLDERS) {
       type.rank = GE_RANK_UNKNOWN;
+    }
     declare(import->node, &ge_op_Data, &type);
   }
 }

@@ -31,8 +31,9 @@ void ge_tf_read(const GeTfImport *import, GeNode *node, int port, guint input) {
 }
 
 void ge_tf_read_all(const GeTfImport *import) {
-  for (guint i = 0; i < import->source->inputs->len; i++)
+  for (guint i = 0; i < import->source->inputs->len; i++) {
     ge_tf_read(import, import->node, (int)i, i);
+  }
 }
 
 void ge_tf_wait(const GeTfImport *import, GeNode *node) {
@@ -74,8 +75,9 @@ static int first_port(const GeTfImport *import, const char *output) {
 }
 
 static GeValue *output_of(const GeTfImport *import, int port) {
-  if (import->outputs)
+  if (import->outputs) {
     return port < (int)import->outputs->len ? import->outputs->pdata[port] : NULL;
+  }
   if (ge_node_op(import->node) == &ge_op_Unsupported) ge_node_grow_outputs(import->node, port + 1);
   return ge_node_output(import->node, port);
 }
@@ -84,8 +86,9 @@ static GeValue *find_tensor(const GeTfScope *scope, const char *tensor, const Ge
   GeValue *value = g_hash_table_lookup(scope->arguments, tensor);
   g_auto(GeTfTensorName) name = ge_tf_tensor_name(tensor);
   const GeTfImport *producer = g_hash_table_lookup(scope->imports, name.node);
-  if (!value && producer)
+  if (!value && producer) {
     value = output_of(producer, first_port(producer, name.output) + name.index);
+  }
   if (!value && name.index == 0) value = g_hash_table_lookup(scope->arguments, name.node);
   if (!value) {
     ge_note(scope->model->error, GE_ERROR_FORMAT, "node '%s' reads '%s', which nothing defines",
@@ -170,14 +173,16 @@ void ge_tf_inline(GeTfModel *model, const GeTfFunction *function, const GeTfCall
   const GeTfImport *caller = call->caller;
   GeTfScope scope = {model,     function, caller ? caller->scope : NULL, call->block, imports,
                      arguments, reads};
-  for (guint i = 0; i < function->parameters->len; i++)
+  for (guint i = 0; i < function->parameters->len; i++) {
     g_hash_table_insert(arguments, function->parameters->pdata[i], call->arguments->pdata[i]);
+  }
 
   GeNode *before = ge_block_last(call->block);
   add_named_nodes(&scope, caller);
   convert_nodes(&scope);
   if (*model->error || !caller) return;
   order_within_call(&scope, before ? ge_node_next(before) : ge_block_first(call->block), call);
-  for (guint i = 0; i < function->results->len; i++)
+  for (guint i = 0; i < function->results->len; i++) {
     g_ptr_array_add(results, find_tensor(&scope, function->results->pdata[i], caller->node));
+  }
 }

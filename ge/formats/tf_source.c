@@ -37,8 +37,9 @@ static void add_node(GeTfFunction *function, GeProto message) {
   g_ptr_array_add(function->nodes, node);
   GError **error = &message.file->error;
   if (!*node->name || !*node->op) ge_note(error, GE_ERROR_FORMAT, "a node has no name or no op");
-  if (!g_hash_table_insert(function->nodes_by_name, (char *)node->name, node))
+  if (!g_hash_table_insert(function->nodes_by_name, (char *)node->name, node)) {
     ge_note(error, GE_ERROR_FORMAT, "node '%s' is defined twice", node->name);
+  }
 }
 
 static GeTfFunction *new_function(void) {
@@ -73,8 +74,9 @@ static char *text_within(const GeProto *outer, uint32_t field) {
 static const char *read_signature(GeTfFunction *function, GeProto signature) {
   const char *name = ge_proto_text_in(signature, SIGNATURE_NAME);
   while (ge_proto_next(&signature)) {
-    if (signature.field == SIGNATURE_INPUT)
+    if (signature.field == SIGNATURE_INPUT) {
       g_ptr_array_add(function->parameters, text_within(&signature, ARGUMENT_NAME));
+    }
     if (signature.field != SIGNATURE_OUTPUT) continue;
     g_ptr_array_add(function->result_names, text_within(&signature, ARGUMENT_NAME));
     int64_t type = int_in(ge_proto_enter(&signature), ARGUMENT_TYPE);
@@ -91,8 +93,9 @@ static void read_function(GHashTable *library, GeProto message) {
     uint32_t field = message.field;
     if (field == FUNCTION_SIGNATURE) name = read_signature(function, ge_proto_enter(&message));
     if (field == FUNCTION_NODE) add_node(function, ge_proto_enter(&message));
-    if (field == FUNCTION_EFFECT)
+    if (field == FUNCTION_EFFECT) {
       g_ptr_array_add(function->effects, text_within(&message, ENTRY_VALUE));
+    }
     if (field == FUNCTION_RESULT) {
       g_hash_table_insert(results, text_within(&message, ENTRY_KEY),
                           text_within(&message, ENTRY_VALUE));
@@ -110,11 +113,13 @@ GeTfSource ge_tf_source_read(GeProtoFile *file) {
                        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_function)};
   for (GeProto graph = ge_proto_root(file); ge_proto_next(&graph);) {
     if (graph.field == GRAPH_NODE) add_node(source.main, ge_proto_enter(&graph));
-    if (graph.field == GRAPH_VERSIONS)
+    if (graph.field == GRAPH_VERSIONS) {
       source.version = int_in(ge_proto_enter(&graph), VERSIONS_PRODUCER);
+    }
     if (graph.field != GRAPH_LIBRARY) continue;
-    for (GeProto library = ge_proto_enter(&graph); ge_proto_find(&library, LIBRARY_FUNCTION);)
+    for (GeProto library = ge_proto_enter(&graph); ge_proto_find(&library, LIBRARY_FUNCTION);) {
       read_function(source.library, ge_proto_enter(&library));
+    }
   }
   for (guint i = 0; i < source.main->nodes->len; i++) {
     const GeTfNode *node = source.main->nodes->pdata[i];

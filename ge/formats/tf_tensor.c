@@ -96,8 +96,9 @@ static GeTensor *read_list(GeProto message, uint32_t field, GeType type, GError 
   size_t size = ge_dtype_size(type.dtype);
   memset(elements, 0, size);
   ge_proto_elements(message, field, type.dtype, elements);
-  for (uint64_t i = MAX(listed, 1); i < count; i++)
+  for (uint64_t i = MAX(listed, 1); i < count; i++) {
     memcpy(elements + i * size, elements + (i - 1) * size, size);
+  }
   return tensor;
 }
 

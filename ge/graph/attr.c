@@ -153,8 +153,9 @@ void attr_print(const GeAttr *attr, const GeSizes *sizes, GString *text) {
   g_string_append_c(text, '[');
   for (int i = 0; i < attr->count; i++) {
     if (i) g_string_append_c(text, ',');
-    if (attr->kind == GE_ATTR_INTS)
+    if (attr->kind == GE_ATTR_INTS) {
       g_string_append_printf(text, "%" G_GINT64_FORMAT, attr->ints[i]);
+    }
     if (attr->kind == GE_ATTR_SIZES) ge_size_print(sizes, attr->ints[i], text);
     if (attr->kind == GE_ATTR_FLOATS) print_real(attr->floats[i], text);
     if (attr->kind == GE_ATTR_STRINGS) print_string(attr->strings[i], text);

@@ -4,8 +4,9 @@
 
 static void copy_value(const GeValue *from, GeValue *value) {
   bool same_graph = from->node->graph == value->node->graph;
-  for (int i = 0; !same_graph && i < from->names.count; i++)
+  for (int i = 0; !same_graph && i < from->names.count; i++) {
     ge_value_add_name(value, from->names.at[i]);
+  }
   ge_value_set_type(value, &from->type);
   if (from->contents) ge_value_set_contents(value, from->contents);
   value->constant = from->constant;
@@ -30,14 +31,16 @@ static GeNode *copy_node(const GeNode *old, GeBlock *block, GHashTable *copies) 
   node->engine = old->engine;
   node->subgraph = old->subgraph;
   node->overwritable = old->overwritable;
-  for (int i = 0; i < node->blocks.count; i++)
+  for (int i = 0; i < node->blocks.count; i++) {
     copy_block(old->blocks.at[i], node->blocks.at[i], copies);
+  }
   return node;
 }
 
 static void copy_block(const GeBlock *from, GeBlock *block, GHashTable *copies) {
-  for (int i = 0; i < from->requirements.count; i++)
+  for (int i = 0; i < from->requirements.count; i++) {
     requirement_add(block, from->requirements.at[i]);
+  }
   for (const GeNode *old = from->first; old; old = old->next) copy_node(old, block, copies);
 }
 
@@ -60,8 +63,9 @@ static void copy_edges(const GeNode *old, GHashTable *copies) {
     node->outputs.at[i]->storage.base = copy_of(old->outputs.at[i]->storage.base, copies);
   }
   for (int i = 0; i < old->blocks.count; i++) {
-    for (const GeNode *inner = old->blocks.at[i]->first; inner; inner = inner->next)
+    for (const GeNode *inner = old->blocks.at[i]->first; inner; inner = inner->next) {
       copy_edges(inner, copies);
+    }
   }
 }
 

@@ -101,8 +101,9 @@ bool ge_node_has_late_attrs(const GeNode *node) {
   for (int i = 0; i < node->attrs.count; i++) {
     const GeAttr *attr = &node->attrs.at[i];
     if (attr->kind == GE_ATTR_SIZES &&
-        ge_sizes_any_late(node->graph->sizes, attr->ints, attr->count))
+        ge_sizes_any_late(node->graph->sizes, attr->ints, attr->count)) {
       return true;
+    }
   }
   return false;
 }
@@ -136,8 +137,9 @@ void ge_node_set_fused_names(GeNode *node, const GeNode *const *parts, int count
     GeAttr own = earlier && earlier->kind == GE_ATTR_STRINGS
                      ? *earlier
                      : ge_attr_strings(NULL, &parts[i]->name, 1);
-    for (int k = 0; k < own.count && total < (int)G_N_ELEMENTS(names); k++)
+    for (int k = 0; k < own.count && total < (int)G_N_ELEMENTS(names); k++) {
       names[total++] = own.strings[k];
+    }
   }
   if (total > 1) ge_node_set_info(node, ge_attr_strings(GE_INFO_FUSED_NAMES, names, total));
 }
@@ -148,8 +150,9 @@ const char *ge_node_stream(const GeNode *node) {
 }
 
 void ge_node_set_stream(GeNode *node, const char *label) {
-  if (strcmp(ge_node_stream(node), label) != 0)
+  if (strcmp(ge_node_stream(node), label) != 0) {
     ge_node_set_info(node, ge_attr_string(GE_INFO_STREAM, label));
+  }
 }
 
 int ge_node_info_count(const GeNode *node) {

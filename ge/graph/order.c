@@ -10,8 +10,9 @@ GeNode *ge_node_within(const GeNode *node, const GeBlock *block) {
 static void append_producers(const GeNode *node, const GeBlock *block, GPtrArray *producers) {
   for (int i = 0; i < node->inputs.count; i++) {
     const GeValue *value = node->inputs.at[i].value;
-    if (!value || value->node->parent != block || node_has_trait(value->node, GE_OP_BACK_EDGE))
+    if (!value || value->node->parent != block || node_has_trait(value->node, GE_OP_BACK_EDGE)) {
       continue;
+    }
     g_ptr_array_add(producers, value->node);
   }
   if (node_has_trait(node, GE_OP_FUSED)) return;
@@ -124,13 +125,15 @@ static bool survey_block(Survey *survey, const GeBlock *block, bool listed, GErr
     stage = MAX(stage, stage_of(node));
     g_ptr_array_set_size(survey->predecessors, 0);
     if (survey->sorted) ge_node_append_predecessors(node, survey->predecessors);
-    for (guint i = 0; i < survey->predecessors->len; i++)
+    for (guint i = 0; i < survey->predecessors->len; i++) {
       survey->sorted &= survey->seen[((GeNode *)survey->predecessors->pdata[i])->id];
+    }
     survey->seen[node->id] = true;
     for (int i = 0; i < node->blocks.count; i++) {
       if (!survey_block(survey, node->blocks.at[i], listed && !node_has_trait(node, GE_OP_FUSED),
-                        error))
+                        error)) {
         return false;
+      }
     }
   }
   return true;

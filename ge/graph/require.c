@@ -22,8 +22,9 @@ void requirement_add(GeBlock *block, Requirement requirement) {
   for (int i = MAX(block->requirements.count - searched, 0); i < block->requirements.count; i++) {
     const Requirement *known = &block->requirements.at[i];
     if (known->a == requirement.a && known->b == requirement.b &&
-        known->relation == requirement.relation)
+        known->relation == requirement.relation) {
       return;
+    }
   }
   requirement.what = arena_string(&block->graph->arena, requirement.what);
   requirement.blame = arena_string(&block->graph->arena, requirement.blame);

@@ -32,8 +32,9 @@ static bool add_targets(GeNode *outputs, const char *const *names, GError **erro
     GeNode *node = ge_graph_find_node(outputs->graph, names[i]);
     const GeValue *value = find_outer_value(outputs->graph, names[i]);
     if (!node && value) node = value->node;
-    if (!node || node == outputs || node->parent != outputs->parent)
+    if (!node || node == outputs || node->parent != outputs->parent) {
       return ge_fail(error, GE_ERROR_NOT_FOUND, "there is no node '%s' to run", names[i]);
+    }
     ge_node_add_control_input(outputs, node);
   }
   return true;
@@ -61,13 +62,15 @@ static bool add_feeds(GeGraph *graph, const GeFeed *feeds, int count, GeNode **i
   g_autoptr(GHashTable) fed = g_hash_table_new(NULL, NULL);
   for (int i = 0; i < count; i++) {
     const char *name = feeds[i].name;
-    if (!name && i >= (int)declared->len)
+    if (!name && i >= (int)declared->len) {
       return ge_fail(error, GE_ERROR_ARGUMENT, "feed %d has no name and matches no input", i);
+    }
     GeValue *value = name ? find_outer_value(graph, name) : ge_node_output(declared->pdata[i], 0);
     if (!value) return report_no_value(graph, name, "feed", error);
-    if (!g_hash_table_add(fed, value))
+    if (!g_hash_table_add(fed, value)) {
       return ge_fail(error, GE_ERROR_ARGUMENT, "'%s' is fed twice",
                      name ? name : value->node->name);
+    }
     inputs[i] = feed_value(value, &feeds[i], error);
     if (!inputs[i]) return false;
     g_hash_table_add(fed, inputs[i]->outputs.at[0]);
@@ -81,8 +84,9 @@ static void present_input(GeNode *data, const char *name) {
   if (!name || g_str_equal(data->name, name)) return;
   GeNode *holder = ge_graph_find_node(data->graph, name);
   if (holder) {
-    if (holder->op == &ge_op_Variable)
+    if (holder->op == &ge_op_Variable) {
       ge_node_set_attr(holder, ge_attr_string("name", ge_variable_name(holder)));
+    }
     g_autoptr(GString) spare = g_string_new(name);
     while (ge_graph_find_node(data->graph, spare->str)) g_string_append(spare, "/unfed");
     ge_node_rename(holder, spare->str);

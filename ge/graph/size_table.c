@@ -59,8 +59,9 @@ int sizes_count(const GeSizes *sizes) {
 }
 
 SizeEntry size_entry(const GeSizes *sizes, GeSize size) {
-  if (ge_size_is_constant(size))
+  if (ge_size_is_constant(size)) {
     return (SizeEntry){{GE_SIZE_CONSTANT, size}, size, size, size, size};
+  }
   return *(SizeEntry *)sizes->entries->pdata[size_index(size)];
 }
 

@@ -26,8 +26,9 @@ bool ge_type_equal(const GeType *a, const GeType *b) {
 bool ge_type_admits(const GeType *declared, const GeType *type) {
   bool fits =
       type->dtype == declared->dtype && (declared->rank < 0 || type->rank == declared->rank);
-  for (int i = 0; fits && i < declared->rank; i++)
+  for (int i = 0; fits && i < declared->rank; i++) {
     fits = declared->dims[i] < 0 || declared->dims[i] == type->dims[i];
+  }
   return fits;
 }
 

@@ -18,8 +18,9 @@ static bool check_single(GeNode *node, const GeValue *value, const char *what, b
 
 static bool check_inferred(const GeNode *results, GError **error) {
   for (int i = 0; results && i < ge_node_input_count(results); i++) {
-    if (ge_node_input_type(results, i)->rank < 0)
+    if (ge_node_input_type(results, i)->rank < 0) {
       return ge_fail(error, GE_ERROR_GRAPH, "its blocks are not inferred");
+    }
   }
   return true;
 }
@@ -47,8 +48,9 @@ static bool check_branch(const GeNode *node, const char *name, GError **error) {
   bool fails = false;
   GE_FOR_EACH_NODE(inner, block) {
     fails |= ge_node_op(inner) == &ge_op_Fail;
-    if (ge_node_op(inner) == &ge_op_Data)
+    if (ge_node_op(inner) == &ge_op_Data) {
       return ge_fail(error, GE_ERROR_GRAPH, "its %s has a parameter", name);
+    }
   }
   int count = results ? ge_node_input_count(results) : 0;
   if (count < ge_node_output_count(node) && (results || !fails)) {
@@ -97,8 +99,9 @@ static bool infer_if(GeNode *node, GError **error) {
     if (other && !check_alike(node, i, &type, other, error)) return false;
     if (!other) renew_late_sizes(node, &type);
     for (int axis = 0; other && axis < type.rank; axis++) {
-      if (type.dims[axis] != other->dims[axis])
+      if (type.dims[axis] != other->dims[axis]) {
         type.dims[axis] = ge_size_late_symbol(ge_node_sizes(node), NULL);
+      }
     }
     ge_value_set_type(ge_node_output(node, i), &type);
   }
@@ -164,8 +167,9 @@ static bool infer_while(GeNode *node, GError **error) {
       const GeType *every = ge_value_type(ge_node_output(parameters->pdata[1 + i], 0));
       if (!check_alike(node, i, first, &type, error)) return false;
       for (int axis = 0; axis < type.rank; axis++) {
-        if (every->dims[axis] != first->dims[axis])
+        if (every->dims[axis] != first->dims[axis]) {
           type.dims[axis] = ge_size_late_symbol(ge_node_sizes(node), NULL);
+        }
       }
     } else if (type.rank == GE_MAX_RANK) {
       return ge_fail(error, GE_ERROR_LIMIT, "output %d would have a rank over %d", i, GE_MAX_RANK);
@@ -201,8 +205,9 @@ static bool infer_stream_switch(GeNode *node, GError **error) {
   for (int port = 0; port < 2; port++) {
     const GeType *type = ge_node_input(node, port) ? ge_node_input_type(node, port) : NULL;
     if (!type) continue;
-    if (ge_dtype_class(type->dtype) == GE_REAL)
+    if (ge_dtype_class(type->dtype) == GE_REAL) {
       return ge_fail(error, GE_ERROR_TYPE, "it compares integers or bools");
+    }
     if (!ge_node_require(node, ge_size_product(ge_node_sizes(node), type->dims, type->rank),
                          GE_EQUAL, 1, "the element count of an operand and 1", error)) {
       return false;

@@ -9,9 +9,10 @@ static bool infer_random(GeNode *node, GError **error) {
   GeType type;
   if (!read_shape_attr(node, &type, error)) return false;
   type.dtype = (GeDtype)int_attr(node, "dtype");
-  if (ge_dtype_class(type.dtype) != GE_REAL)
+  if (ge_dtype_class(type.dtype) != GE_REAL) {
     return ge_fail(error, GE_ERROR_TYPE, "'dtype' is %s; expected a floating-point type",
                    ge_dtype_name(type.dtype));
+  }
   return set_result_type(node, &type);
 }
 

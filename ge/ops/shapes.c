@@ -63,8 +63,9 @@ static GeValue *emit_fill_value(GeBuilder *b, const GeNode *node) {
 
 static void decompose_constant_of_shape(const GeNode *node, GeBuilder *b, GeValue **results) {
   GError **error = ge_builder_error(b);
-  if (!check_input_dtype(node, 0, INTEGERS, error) || !check_input_rank(node, 0, 1, 1, error))
+  if (!check_input_dtype(node, 0, INTEGERS, error) || !check_input_rank(node, 0, 1, 1, error)) {
     return;
+  }
   GeValue *shape = emit_known_sizes(b, ge_node_input(node, 0));
   results[0] = GE_APPLY(b, Expand, emit_fill_value(b, node), shape);
 }

@@ -48,8 +48,9 @@ const GeOp ge_op_IsInitialized = {
 static bool infer_assign(GeNode *node, GError **error) {
   const GeType *variable = ge_node_input_type(node, 0), *value = ge_node_input_type(node, 1);
   if (!check_same_dtypes(node, 0, error) ||
-      !check_input_rank(node, 1, variable->rank, variable->rank, error))
+      !check_input_rank(node, 1, variable->rank, variable->rank, error)) {
     return false;
+  }
   for (int axis = 0; axis < variable->rank; axis++) {
     if (!ge_node_require(node, value->dims[axis], GE_EQUAL, variable->dims[axis],
                          "the shapes of the value and the variable", error)) {

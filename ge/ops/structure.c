@@ -205,8 +205,9 @@ static void decompose_chain(const GeNode *chain, GeBuilder *builder, GeValue **r
     int count = ge_node_input_count(node);
     g_autofree GeValue **inputs = g_new0(GeValue *, count + 1);
     GeValue *value = NULL;
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
       inputs[i] = g_hash_table_lookup(outside, ge_node_input(node, i));
+    }
     if (op == &ge_op_NetOutput) {
       results[0] = inputs[0];
     } else {

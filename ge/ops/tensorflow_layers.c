@@ -11,8 +11,9 @@ static unsigned batch_axes(const GeNode *node) {
 static GeValue *emit_per_channel(GeBuilder *b, const GeNode *node, int port) {
   const GeType *x = ge_node_input_type(node, 0);
   GeSize dims[GE_MAX_RANK];
-  for (int axis = 0; axis < x->rank; axis++)
+  for (int axis = 0; axis < x->rank; axis++) {
     dims[axis] = batch_axes(node) & 1U << axis ? 1 : x->dims[axis];
+  }
   return ge_emit_reshape(b, ge_node_input(node, port), dims, x->rank);
 }
 

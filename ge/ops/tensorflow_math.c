@@ -111,8 +111,10 @@ const GeOp ge_op_TfClipByValue = {
 /* A vector of conditions chooses whole rows. */
 static void decompose_select(const GeNode *node, GeBuilder *b, GeValue **results) {
   GeValue *condition = ge_node_input(node, 0);
-  for (int axis = ge_value_type(condition)->rank; axis < ge_node_input_type(node, 1)->rank; axis++)
+  for (int axis = ge_value_type(condition)->rank; axis < ge_node_input_type(node, 1)->rank;
+       axis++) {
     condition = emit_unsqueeze(b, condition, axis);
+  }
   results[0] = F(Where, condition, ge_node_input(node, 1), ge_node_input(node, 2));
 }
 

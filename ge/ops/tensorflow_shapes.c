@@ -5,8 +5,9 @@
 static const GeSize *constant_contents(const GeNode *node, int port, GError **error) {
   const GeValue *input = ge_node_input(node, port);
   const GeSize *contents = ge_value_contents(input);
-  if (contents && ge_sizes_all_constant(contents, (int)ge_type_count(ge_value_type(input))))
+  if (contents && ge_sizes_all_constant(contents, (int)ge_type_count(ge_value_type(input)))) {
     return contents;
+  }
   ge_fail(error, GE_ERROR_UNSUPPORTED, "input %d must be at most %d constant integers", port,
           GE_MAX_CONTENTS);
   return NULL;
@@ -197,8 +198,9 @@ const GeOp ge_op_TfInvertPermutation = {
 static void decompose_dynamic_stitch(const GeNode *node, GeBuilder *b, GeValue **results) {
   int count = ge_node_input_count(node) / 2;
   g_autofree GeValue **rows = g_new(GeValue *, count);
-  for (int i = 0; i < count; i++)
+  for (int i = 0; i < count; i++) {
     rows[i] = emit_rows(b, ge_node_input(node, count + i), ge_node_input_type(node, i)->rank);
+  }
   GeValue *all = ge_emit(b, &ge_op_Concat, NULL, rows, count, GE_ATTRS(ge_attr_int("axis", 0)));
   results[0] = GE_APPLY(b, Gather, all, emit_inverse(b, node, count));
 }
@@ -216,8 +218,9 @@ static bool read_aligned_shape(GeBuilder *b, const GeNode *node, int port, GeSiz
   const GeSize *given =
       rank ? ge_value_contents(emit_known_sizes(b, ge_node_input(node, port))) : NULL;
   if (ge_builder_failed(b) || !check_result_rank((int)rank, ge_builder_error(b))) return false;
-  for (int i = 0; i < GE_MAX_RANK; i++)
+  for (int i = 0; i < GE_MAX_RANK; i++) {
     shape[i] = given && i >= GE_MAX_RANK - rank ? given[i - (GE_MAX_RANK - rank)] : 1;
+  }
   return true;
 }
 
@@ -225,14 +228,16 @@ static bool read_aligned_shape(GeBuilder *b, const GeNode *node, int port, GeSiz
  * only the run knows must not be the one that stretches. */
 static void decompose_broadcast_args(const GeNode *node, GeBuilder *b, GeValue **results) {
   GeSize shapes[2][GE_MAX_RANK];
-  if (!read_aligned_shape(b, node, 0, shapes[0]) || !read_aligned_shape(b, node, 1, shapes[1]))
+  if (!read_aligned_shape(b, node, 0, shapes[0]) || !read_aligned_shape(b, node, 1, shapes[1])) {
     return;
+  }
   GeSize ranks[] = {ge_node_input_type(node, 0)->dims[0], ge_node_input_type(node, 1)->dims[0]};
   int first = GE_MAX_RANK - (int)MAX(ranks[0], ranks[1]);
   unsigned stretched[2] = {0};
   for (int i = first; i < GE_MAX_RANK; i++) {
-    for (int side = 0; side < 2; side++)
+    for (int side = 0; side < 2; side++) {
       stretched[side] |= (unsigned)(shapes[side][i] == 1) << (i - first);
+    }
     if (shapes[0][i] != 1 && shapes[1][i] != 1 &&
         !require_size(node, shapes[0][i], GE_EQUAL, shapes[1][i],
                       "two sizes that a gradient takes to be equal", ge_builder_error(b))) {
@@ -259,8 +264,9 @@ static void decompose_concat_offset(const GeNode *node, GeBuilder *b, GeValue **
   GeValue *first = ge_node_input(node, 1);
   int64_t rank = ge_type_count(ge_value_type(first));
   int axis;
-  if (!read_axis_input(node, 0, (int)CLAMP(rank, 0, GE_MAX_RANK), &axis, ge_builder_error(b)))
+  if (!read_axis_input(node, 0, (int)CLAMP(rank, 0, GE_MAX_RANK), &axis, ge_builder_error(b))) {
     return;
+  }
   GeValue *joined = emit_one_hot(b, ge_emit_scalar(b, GE_INT64, axis), emit_positions(b, first, 0));
   GeValue *zero = emit_number(b, first, 0), *offset = GE_APPLY(b, Mul, first, zero);
   for (int i = 0; i < MIN(ge_node_input_count(node) - 1, ge_node_output_count(node)); i++) {

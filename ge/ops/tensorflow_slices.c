@@ -120,8 +120,9 @@ static bool read_slicing(const GeNode *node, const GeType *x, Slicing *slicing, 
     named += !has_bit(node, "ellipsis_mask", i) && !has_bit(node, "new_axis_mask", i);
   }
   if (ellipses > 1) return ge_fail(error, GE_ERROR_GRAPH, "it has more than one ellipsis");
-  if (named > x->rank || entries > MAX_SLICE_ENTRIES)
+  if (named > x->rank || entries > MAX_SLICE_ENTRIES) {
     return ge_fail(error, GE_ERROR_TYPE, "it has too many indices for rank %d", x->rank);
+  }
   int axis = 0;
   for (int i = 0; i < entries; i++) {
     if (has_bit(node, "ellipsis_mask", i)) {
@@ -151,8 +152,9 @@ static void decompose_strided_slice(const GeNode *node, GeBuilder *b, GeValue **
   if (!read_slicing(node, x, &slicing, ge_builder_error(b))) return;
   for (int axis = 0; axis < x->rank; axis++) y = emit_cut(b, node, y, axis, slicing.cuts[axis]);
   GeSize dims[GE_MAX_RANK];
-  for (int i = 0; i < slicing.rank; i++)
+  for (int i = 0; i < slicing.rank; i++) {
     dims[i] = slicing.sources[i] == NEW_AXIS ? 1 : ge_value_type(y)->dims[slicing.sources[i]];
+  }
   results[0] = ge_emit_reshape(b, y, dims, slicing.rank);
 }
 
@@ -240,8 +242,9 @@ static void emit_parts(GeBuilder *b, const GeNode *node, GeValue *x, int axis,
   GeSizes *sizes = ge_node_sizes(node);
   int count = ge_node_output_count(node);
   GeSize whole = ge_value_type(x)->dims[axis], rest = whole, start = 0;
-  for (int i = 0; lengths && i < count; i++)
+  for (int i = 0; lengths && i < count; i++) {
     rest = ge_size_sub(sizes, rest, ge_size_max(sizes, lengths[i], 0));
+  }
   for (int i = 0; i < count; i++) {
     GeSize length =
         lengths ? size_or_rest(sizes, lengths[i], rest) : ge_size_div(sizes, whole, count);
@@ -254,8 +257,9 @@ static void emit_parts(GeBuilder *b, const GeNode *node, GeValue *x, int axis,
 
 static void decompose_split(const GeNode *node, GeBuilder *b, GeValue **results) {
   int axis;
-  if (read_axis_input(node, 0, ge_node_input_type(node, 1)->rank, &axis, ge_builder_error(b)))
+  if (read_axis_input(node, 0, ge_node_input_type(node, 1)->rank, &axis, ge_builder_error(b))) {
     emit_parts(b, node, ge_node_input(node, 1), axis, NULL, results);
+  }
 }
 
 const GeOp ge_op_TfSplit = {
@@ -313,8 +317,9 @@ static GeValue *emit_concat(GeBuilder *b, GeValue *const *parts, int count, int6
 static void decompose_pack(const GeNode *node, GeBuilder *b, GeValue **results) {
   int count = ge_node_input_count(node);
   g_autofree GeValue **parts = g_new(GeValue *, count);
-  for (int i = 0; i < count; i++)
+  for (int i = 0; i < count; i++) {
     parts[i] = emit_unsqueeze(b, ge_node_input(node, i), int_attr(node, "axis"));
+  }
   results[0] = emit_concat(b, parts, count, int_attr(node, "axis"));
 }
 
@@ -328,8 +333,10 @@ const GeOp ge_op_TfPack = {
 /* Its last input is the axis. */
 static void decompose_concat(const GeNode *node, GeBuilder *b, GeValue **results) {
   int count = ge_node_input_count(node) - 1, axis;
-  if (!read_axis_input(node, count, ge_node_input_type(node, 0)->rank, &axis, ge_builder_error(b)))
+  if (!read_axis_input(node, count, ge_node_input_type(node, 0)->rank, &axis,
+                       ge_builder_error(b))) {
     return;
+  }
   g_autofree GeValue **parts = g_new(GeValue *, count);
   for (int i = 0; i < count; i++) parts[i] = ge_node_input(node, i);
   results[0] = emit_concat(b, parts, count, axis);

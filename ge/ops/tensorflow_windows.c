@@ -132,8 +132,10 @@ static void decompose_conv(const GeNode *node, GeBuilder *b, GeValue **results) 
   GeValue *x = emit_to_image(b, node, ge_node_input(node, 0));
   GeType filter = *ge_node_input_type(node, 1);
   int64_t groups;
-  if (!read_filter(node, &filter, ge_value_type(x)->dims[1], &window, &groups, ge_builder_error(b)))
+  if (!read_filter(node, &filter, ge_value_type(x)->dims[1], &window, &groups,
+                   ge_builder_error(b))) {
     return;
+  }
   GeValue *weight = emit_weight(b, ge_node_input(node, 1), &filter);
   results[0] = emit_from_image(b, node, emit_windowed(b, &ge_op_Conv, x, weight, &window, groups));
 }
@@ -175,8 +177,9 @@ static bool fit_sweep(GeBuilder *b, const GeNode *node, const GeType *x, GeValue
                       Sweep *sweep) {
   GeWindow *window = &sweep->window;
   const GeSize *spatial = x->dims + 1 + has_channels_first(node);
-  if (!check_fixed(spatial, window->rank, "the spatial sizes of the input", ge_builder_error(b)))
+  if (!check_fixed(spatial, window->rank, "the spatial sizes of the input", ge_builder_error(b))) {
     return false;
+  }
   GeView input = {0};
   for (int i = 0; i < window->rank; i++) input.dims[2 + i] = sweep->in[i] = spatial[i];
   ge_window_fit(window, &input);

@@ -151,8 +151,9 @@ static bool bind_output(Binding *binding, int index, GError **error) {
   }
   int64_t bytes =
       size_compute(GE_SIZE_MUL, size_number(binding->numbers, value->storage.extent), element);
-  if (MAX(span, bytes) > MEMORY_LIMIT)
+  if (MAX(span, bytes) > MEMORY_LIMIT) {
     return ge_fail(error, GE_ERROR_LIMIT, "its result is too large");
+  }
   bind_view(binding, index);
   int64_t *needed = &binding->bytes[operand->buffer];
   if (value->storage.base == value) *needed = operand->late ? bytes : MAX(*needed, bytes);
@@ -180,9 +181,10 @@ static bool has_work(const Step *step, const GeTask *task) {
   const GeOp *op = step->node->op;
   if (op == &ge_op_Guard) return step->requirements;
   if (op == &ge_op_Buffer || op == &ge_op_ReadShape) return false; /* unless it binds symbols */
-  if (op == &ge_op_Carry)
+  if (op == &ge_op_Carry) {
     return step->late ||
            ge_node_input(step->node, 0)->storage.base != ge_node_input(step->node, 1)->storage.base;
+  }
   bool work = !task->output_count || (op->traits & GE_OP_STATEFUL);
   for (int i = 0; i < task->output_count; i++) work |= ge_view_count(task->outputs[i]) > 0;
   return work && step_acts(step);
@@ -221,8 +223,9 @@ static bool bind_range(Binding *binding, int first, int end, GError **error) {
     const Step *step = PLAN_AT(binding->plan, steps, Step, i);
     binding->has_work[i] = true;
     if (!(step->late ? bind_outputs(binding, step, false, error)
-                     : binding_bind_step(binding, i, error)))
+                     : binding_bind_step(binding, i, error))) {
       return false;
+    }
     if (step->node->op != &ge_op_Guard) continue;
     bind_block(binding, i);
     i = step->argument - 1;
@@ -235,12 +238,14 @@ static void list_active(Binding *binding) {
   const Plan *plan = binding->plan;
   int *starts = binding->stream_starts;
   memset(starts, 0, sizeof *starts * (plan->streams->len + 2));
-  for (guint i = 0; i < plan->steps->len; i++)
+  for (guint i = 0; i < plan->steps->len; i++) {
     starts[PLAN_AT(plan, steps, Step, i)->stream + 2] += binding->has_work[i];
+  }
   for (guint i = 0; i < plan->streams->len; i++) starts[i + 2] += starts[i + 1];
   for (int i = 0; i < (int)plan->steps->len; i++) {
-    if (binding->has_work[i])
+    if (binding->has_work[i]) {
       binding->active[starts[PLAN_AT(plan, steps, Step, i)->stream + 1]++] = i;
+    }
   }
 }
 
@@ -273,8 +278,9 @@ bool binding_bind(Binding *binding, const GeTensor *const *inputs, GError **erro
 
 void binding_set_symbol(Binding *binding, GeSize symbol, int64_t number) {
   int index = size_index(symbol);
-  if (binding->numbers[index] != number)
+  if (binding->numbers[index] != number) {
     binding->first_changed = MIN(binding->first_changed, index);
+  }
   binding->numbers[index] = number;
 }
 
@@ -282,8 +288,9 @@ void binding_set_shape(Binding *binding, const Step *step, int output, const int
   const GeType *type = &step->node->outputs.at[output]->type;
   for (int i = 0; step->symbols && i < step->symbols->count; i++) {
     for (int axis = 0; axis < type->rank; axis++) {
-      if (type->dims[axis] == step->symbols->ints[i])
+      if (type->dims[axis] == step->symbols->ints[i]) {
         binding_set_symbol(binding, type->dims[axis], dims[axis]);
+      }
     }
   }
 }

@@ -51,8 +51,9 @@ static Stage stage_of(const GeGraph *graph) {
 static const char *lasting_name(const GeValue *value) {
   const GeOp *op = value->node->op;
   if (op == &ge_op_Variable || op == &ge_op_Data || ge_op_writes_variables(op) ||
-      ge_value_is_constant(value))
+      ge_value_is_constant(value)) {
     return NULL;
+  }
   return value->names.count || value->node->outputs.count == 1 ? ge_value_name(value) : NULL;
 }
 
@@ -60,8 +61,9 @@ static const char *lasting_name(const GeValue *value) {
 static void list_results(const Checker *checker, GeGraph *graph, GArray *results) {
   GeNode *net = ge_graph_ensure_outputs(graph);
   g_auto(GStrv) outputs = ge_graph_output_names(graph);
-  for (char **name = outputs; *name; name++)
+  for (char **name = outputs; *name; name++) {
     g_array_append_val(results, ((Result){g_strdup(*name), "output"}));
+  }
   if (checker->stage == UNTYPED || checker->stage == LAID_OUT) return;
   GE_FOR_EACH_NODE(node, ge_graph_root(graph)) {
     for (int port = 0; port < node->outputs.count; port++) {
@@ -102,8 +104,9 @@ static bool run_once(const Checker *checker, GeGraph *given, GePassContext *cont
   g_autoptr(Executor) executor = plan ? executor_new(plan, context, error) : NULL;
   g_autofree GeTensor **tensors = g_new0(GeTensor *, results->len + 1);
   Control control = {.never_waits = true};
-  if (!executor || !executor_run(executor, &(Run){checker->inputs, tensors, &control, 1}, error))
+  if (!executor || !executor_run(executor, &(Run){checker->inputs, tensors, &control, 1}, error)) {
     return false;
+  }
   for (guint i = 0; i < results->len; i++) g_array_index(results, Result, i).tensor = tensors[i];
   g_auto(GStrv) names = variable_names(context->store);
   for (char **name = names; *name; name++) {
@@ -148,8 +151,9 @@ static char *difference(const GeTensor *was, const GeTensor *is, double toleranc
   for (int64_t i = 0; i < ge_tensor_count(was); i++) {
     double before = ge_tensor_real(was, i), after = ge_tensor_real(is, i);
     if (before == after || fabs(after - before) <= tolerance * largest ||
-        (isnan(before) && isnan(after)))
+        (isnan(before) && isnan(after))) {
       continue;
+    }
     return g_strdup_printf("element %" G_GINT64_FORMAT " was %g and is %g", i, before, after);
   }
   return NULL;
@@ -193,8 +197,9 @@ static void after_pass(void *data, const GePass *pass, const GeGraph *graph, GeP
   Stage before = checker->stage;
   checker->stage = MAX(before, stage_of(graph));
   if (checker->stage == PLACED && !checker->placer) checker->placer = pass;
-  if ((pass->required && checker->stage == before) || check(checker, graph, &checker->error))
+  if ((pass->required && checker->stage == before) || check(checker, graph, &checker->error)) {
     return;
+  }
   const char *hint =
       checker->stage == LAID_OUT && before != LAID_OUT ? ", or else an engine's kernel did" : "";
   g_prefix_error(&checker->error, "pass '%s' changed the numbers%s: ", pass->name, hint);
@@ -203,15 +208,17 @@ static void after_pass(void *data, const GePass *pass, const GeGraph *graph, GeP
 
 bool check_passes(GeGraph *graph, const GePassContext *context, const GeTensor *const *inputs,
                   double tolerance, GError **error) {
-  if (!ge_pass_evaluator(context))
+  if (!ge_pass_evaluator(context)) {
     return ge_fail(error, GE_ERROR_UNSUPPORTED, "the environment has no evaluator");
+  }
   g_autoptr(GHashTable) user_names = g_hash_table_new(g_str_hash, g_str_equal);
   g_autoptr(GHashTable) previous =
       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)ge_tensor_unref);
   g_autoptr(GPtrArray) data = ge_graph_inputs(graph);
   GE_FOR_EACH_NODE(node, ge_graph_root(graph)) {
-    for (int port = 0; port < node->outputs.count; port++)
+    for (int port = 0; port < node->outputs.count; port++) {
       g_hash_table_add(user_names, (char *)ge_value_name(node->outputs.at[port]));
+    }
   }
   Checker checker = {context, inputs, (int)data->len, tolerance, user_names, previous, -1};
   if (!check(&checker, graph, error)) return false;

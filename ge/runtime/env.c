@@ -98,8 +98,9 @@ static bool insert_pass(GeEnv *env, const GePass *pass, const char *neighbour, i
                    pass->name);
   }
   int index = pass_index(env, neighbour ? neighbour : env->place_for_passes);
-  if (neighbour && index < 0)
+  if (neighbour && index < 0) {
     return ge_fail(error, GE_ERROR_NOT_FOUND, "there is no pass '%s'", neighbour);
+  }
   g_ptr_array_insert(env->passes, neighbour ? index + offset : index, (gpointer)pass);
   return true;
 }
@@ -126,8 +127,9 @@ bool ge_env_add_engine(GeEnv *env, const GeEngine *engine, GError **error) {
     return ge_fail(error, GE_ERROR_UNSUPPORTED, "the engine's table has version %d; expected %d",
                    engine->version, GE_ENGINE_VERSION);
   }
-  if (!check_name("engine", engine->name, ge_env_find_engine(env, engine->name), error))
+  if (!check_name("engine", engine->name, ge_env_find_engine(env, engine->name), error)) {
     return false;
+  }
   if (!engine->refuse || !engine->compile) {
     return ge_fail(error, GE_ERROR_ARGUMENT, "engine '%s' needs refuse and compile", engine->name);
   }

@@ -43,8 +43,9 @@ static bool find_state(Executor *executor, GError **error) {
   for (guint i = 0; i < plan->queues->len; i++) {
     const char *name = *PLAN_AT(plan, queues, const char *, i);
     executor->queues[i] = queue_find(executor->store, name);
-    if (!executor->queues[i])
+    if (!executor->queues[i]) {
       return ge_fail(error, GE_ERROR_NOT_FOUND, "the session has no queue '%s'", name);
+    }
   }
   return true;
 }
@@ -115,8 +116,9 @@ bool executor_run(Executor *executor, const Run *run, GError **error) {
   settle_batches(executor, !ran && !was_stopped(cause));
   variables_release(executor->store, executor->holds, holds);
   for (guint i = 0; i < executor->plan->outputs->len; i++) {
-    if (executor->made[i] && !(ran && run->control->steps))
+    if (executor->made[i] && !(ran && run->control->steps)) {
       g_clear_pointer(&run->outputs[i], ge_tensor_unref);
+    }
     executor->made[i] = false;
   }
   if (cause) g_propagate_error(error, cause);

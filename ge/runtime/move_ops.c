@@ -61,8 +61,9 @@ static Flow move(const Executor *executor, const Step *step, const GeTask *task,
 }
 
 static Flow carry(Executor *executor, const Step *step, GeTask *task, GError **error) {
-  if (step->late && resize_buffer(executor, step, task->inputs[1]->dims, error) == FLOW_FAILED)
+  if (step->late && resize_buffer(executor, step, task->inputs[1]->dims, error) == FLOW_FAILED) {
     return FLOW_FAILED;
+  }
   return move(executor, step, task, 0, 1, 0, error);
 }
 

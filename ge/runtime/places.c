@@ -23,10 +23,12 @@ static bool grow(Region *region, Space space, int64_t size, bool keeps_contents,
 void places_free(Executor *executor) {
   const Plan *plan = executor->plan;
   for (int i = 0; i < KEPT_BINDINGS; i++) binding_free(executor->kept[i]);
-  for (guint i = 0; i < plan->buffers->len; i++)
+  for (guint i = 0; i < plan->buffers->len; i++) {
     space_free(PLAN_AT(plan, buffers, Buffer, i)->space, executor->growing[i].data);
-  for (guint i = 0; i < plan->arenas->len; i++)
+  }
+  for (guint i = 0; i < plan->arenas->len; i++) {
     space_free(*PLAN_AT(plan, arenas, Space, i), executor->arenas[i].data);
+  }
   space_free((Space){0}, executor->scratch.data);
 }
 
@@ -63,8 +65,9 @@ static bool locate_all(Executor *executor, GError **error) {
   for (guint i = 0; i < plan->arenas->len; i++) {
     Region *arena = &executor->arenas[i];
     executor->arena_count += !arena->data || binding->arena_sizes[i] > arena->size;
-    if (!reserve(arena, *PLAN_AT(plan, arenas, Space, i), binding->arena_sizes[i], error))
+    if (!reserve(arena, *PLAN_AT(plan, arenas, Space, i), binding->arena_sizes[i], error)) {
       return false;
+    }
   }
   if (binding->located_in == executor->arena_count && !plan->has_late_steps) return true;
   for (guint i = 0; i < plan->buffers->len; i++) {
@@ -115,8 +118,9 @@ static bool attach_borrowed(Executor *executor, GError **error) {
     bool late = operand_at(executor, *PLAN_AT(plan, outputs, int, i))->late;
     if (!late && !provide_output(executor, i, error)) return false;
   }
-  for (guint i = 0; i < plan->borrowed->len; i++)
+  for (guint i = 0; i < plan->borrowed->len; i++) {
     locate(executor, *PLAN_AT(plan, borrowed, int, i));
+  }
   return true;
 }
 
@@ -132,8 +136,9 @@ static bool provide_growing(Executor *executor, const Step *step, int buffer, GE
   Region *region = &executor->growing[buffer];
   if (!region->data || binding->bytes[buffer] > region->size) {
     Space space = PLAN_AT(executor->plan, buffers, Buffer, buffer)->space;
-    if (!grow(region, space, binding->bytes[buffer], step->accumulates, error))
+    if (!grow(region, space, binding->bytes[buffer], step->accumulates, error)) {
       return ge_node_blame(step->node, error);
+    }
     binding->epoch++; /* others that take turns in this slot point to where it was */
   }
   executor->starts[buffer] = region->data;
@@ -143,8 +148,9 @@ static bool provide_growing(Executor *executor, const Step *step, int buffer, GE
 bool places_bind_late(Executor *executor, int index, GError **error) {
   const Plan *plan = executor->plan;
   const Step *step = PLAN_AT(plan, steps, Step, index);
-  if (!binding_bind_step(executor->binding, index, error) || !reserve_scratch(executor, error))
+  if (!binding_bind_step(executor->binding, index, error) || !reserve_scratch(executor, error)) {
     return false;
+  }
   for (int i = 0; i < step->node->outputs.count; i++) {
     int operand = step_operand(plan, step, step->node->inputs.count + i);
     const Operand *result = operand_at(executor, operand);

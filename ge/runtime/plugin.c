@@ -7,8 +7,9 @@ bool ge_env_load_plugin(GeEnv *env, const char *path, GError **error) {
   /* A full path keeps the loader from searching for another library of that name. */
   g_autofree char *full = g_canonicalize_filename(path, NULL);
   GModule *module = g_module_open(full, G_MODULE_BIND_LOCAL);
-  if (!module)
+  if (!module) {
     return ge_fail(error, GE_ERROR_FILE, "%s: cannot load the plug-in: %s", path, g_module_error());
+  }
   gpointer symbol = NULL;
   const GePlugin *plugin = g_module_symbol(module, "ge_plugin", &symbol) ? symbol : NULL;
   if (plugin && plugin->version == GE_PLUGIN_VERSION) {

@@ -137,8 +137,9 @@ static Variant *find_or_compile(Program *program, const GeTensor *const *tensors
   for (Variant *variant = program->newest; variant; variant = variant->older) {
     int i = 0;
     while (i < signature->input_count &&
-           variant->ranks[i] == rank_of(&signature->inputs[i], tensors[i]))
+           variant->ranks[i] == rank_of(&signature->inputs[i], tensors[i])) {
       i++;
+    }
     if (i == signature->input_count) return variant;
   }
   return compile(program, tensors, error);

@@ -7,8 +7,9 @@ static bool check_types(const GeType *types, int count, int capacity, GError **e
   for (int i = 0; valid && i < count; i++) {
     valid = (unsigned)types[i].dtype < GE_DTYPE_COUNT && types[i].rank >= 0 &&
             types[i].rank <= GE_MAX_RANK;
-    for (int axis = 0; valid && axis < types[i].rank; axis++)
+    for (int axis = 0; valid && axis < types[i].rank; axis++) {
       valid = types[i].dims[axis] >= -1 && types[i].dims[axis] <= GE_SIZE_MAX;
+    }
   }
   return valid || ge_fail(error, GE_ERROR_ARGUMENT,
                           "a queue needs one or more types, with sizes of -1 or more, and a "
@@ -82,8 +83,9 @@ static bool check_batch(const GeQueue *queue, GeTensor *const *batch, GError **e
 static void copy_queue(gpointer name, gpointer original, gpointer to) {
   const GeQueue *queue = original;
   GeQueue *copy = queue_add(to, name, queue->types, queue->count, 0, NULL);
-  for (const GList *batch = queue->batches.head; batch && ge_queue_push(copy, batch->data, NULL);)
+  for (const GList *batch = queue->batches.head; batch && ge_queue_push(copy, batch->data, NULL);) {
     batch = batch->next;
+  }
   copy->closed = queue->closed;
 }
 
@@ -107,8 +109,9 @@ static Outcome put(GeQueue *queue, GeTensor **batch, bool waits, GError **error)
     store_announce(queue->store);
   }
   store_unlock(queue->store);
-  if (outcome == OUTCOME_FAILED)
+  if (outcome == OUTCOME_FAILED) {
     ge_fail(error, GE_ERROR_STATE, "queue '%s' is closed", queue->name);
+  }
   return outcome;
 }
 

@@ -18,8 +18,9 @@ static Flow flow_of(Outcome outcome, const Step *step, GError **error) {
 static Outcome reserve_batch(Executor *executor, const Step *step, guint *index, GError **error) {
   Taken taken = {executor->queues[step->argument]};
   for (*index = 0; *index < executor->taken->len; ++*index) {
-    if (taken_at(executor, *index)->queue == taken.queue && !taken_at(executor, *index)->used)
+    if (taken_at(executor, *index)->queue == taken.queue && !taken_at(executor, *index)->used) {
       return OUTCOME_DONE;
+    }
   }
   Outcome outcome = queue_try_take(taken.queue, &taken.batch, error);
   if (outcome == OUTCOME_DONE) g_array_append_val(executor->taken, taken);
@@ -46,8 +47,9 @@ static Flow get_next(Executor *executor, const Step *step, GeTask *task, GError 
   GeTensor *const *batch = taken_at(executor, index)->batch;
   taken_at(executor, index)->used = true;
   taken_at(executor, index)->effects = executor->effects;
-  for (int i = 0; i < task->output_count; i++)
+  for (int i = 0; i < task->output_count; i++) {
     binding_set_shape(executor->binding, step, i, ge_tensor_type(batch[i])->dims);
+  }
   if (settle_symbols(executor, step, error) == FLOW_FAILED) return FLOW_FAILED;
   for (int i = 0; i < task->output_count; i++) {
     if (!space_copy(port_space(executor, step, task->input_count + i), task->outputs[i]->data,

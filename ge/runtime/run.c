@@ -36,8 +36,9 @@ GeRun *ge_run_new(GeSession *session, uint32_t graph_id) {
 
 void ge_run_wait(GeRun *run) {
   pthread_mutex_lock(&run->lock);
-  while (run->running || run->threads > (calling_back == run))
+  while (run->running || run->threads > (calling_back == run)) {
     pthread_cond_wait(&run->idle, &run->lock);
+  }
   pthread_mutex_unlock(&run->lock);
 }
 

@@ -123,8 +123,9 @@ static Flow run_stream(Executor *executor, bool *moved, GError **error) {
 }
 
 static void wake_all(Executor *executor) {
-  while (executor->waiting_count)
+  while (executor->waiting_count) {
     executor->ready[executor->ready_count++] = executor->waiting[--executor->waiting_count];
+  }
 }
 
 /* The same for observers: one step, of the stream that they choose. */
@@ -160,8 +161,9 @@ static Flow run_observed_step(Executor *executor, bool *moved, GError **error) {
 /* No stream can go on. Only a change to a queue since `version` can help. */
 static bool wait_for_others(Executor *executor, uint64_t version, GError **error) {
   bool hopeful = false;
-  for (int i = 0; i < executor->waiting_count; i++)
+  for (int i = 0; i < executor->waiting_count; i++) {
     hopeful |= executor->cursors[executor->waiting[i]].waiting == FLOW_WAIT_FOR_QUEUE;
+  }
   if (!hopeful) {
     int step = executor->binding->active[executor->cursors[executor->waiting[0]].next];
     const GeNode *node = executor->binding->tasks[step].node;
@@ -170,8 +172,9 @@ static bool wait_for_others(Executor *executor, uint64_t version, GError **error
             ge_node_attr(node, "event")->i);
     return ge_node_blame(node, error);
   }
-  if (executor->run->control->never_waits)
+  if (executor->run->control->never_waits) {
     return ge_fail(error, GE_ERROR_STATE, "it needs a batch that is not in its queue yet");
+  }
   Store *store = executor->store;
   int holds = (int)executor->plan->variables->len;
   bool fine = step_loop_publish(&executor->loop, store, error);
@@ -193,8 +196,9 @@ bool scheduler_run(Executor *executor, GError **error) {
     if (!PLAN_AT(plan, streams, Stream, i)->dormant) start_stream(executor, i);
   }
   bool observed = false;
-  for (const GeObserver *const *each = executor->observers; *each; each++)
+  for (const GeObserver *const *each = executor->observers; *each; each++) {
     observed |= (*each)->choose_stream || (*each)->after_step;
+  }
   for (;;) {
     uint64_t version = executor->store->version;
     bool moved = false;

@@ -32,8 +32,9 @@ GeSession *ge_session_new(GeEnv *env, const char *const *list, GError **error) {
                          g_hash_table_new(NULL, NULL)};
   store_init(&session->store);
   session->observers = g_ptr_array_new();
-  for (int i = 0; !i || ge_env_observer_at(env, i - 1); i++)
+  for (int i = 0; !i || ge_env_observer_at(env, i - 1); i++) {
     g_ptr_array_add(session->observers, (gpointer)ge_env_observer_at(env, i));
+  }
   return session;
 }
 
@@ -120,8 +121,9 @@ static bool set_up_loop(GeSession *session, GError **error) {
                    {GE_VARIABLE_LOOP_RESET, 1}};
   for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
     g_autoptr(GeTensor) first = ge_tensor_new_copy(&(GeType){GE_INT64}, &variables[i].first, error);
-    if (!first || !variable_set(&session->store, variables[i].name, first, true, error))
+    if (!first || !variable_set(&session->store, variables[i].name, first, true, error)) {
       return false;
+    }
   }
   return true;
 }

@@ -74,8 +74,9 @@ bool store_wait(Store *store, Control *control, GError **error) {
 }
 
 bool control_report(Control *control, GError **error) {
-  if (atomic_exchange(&control->cancelled, false))
+  if (atomic_exchange(&control->cancelled, false)) {
     return ge_fail(error, GE_ERROR_CANCELLED, "the run was cancelled");
+  }
   return !control->deadline || g_get_monotonic_time() < control->deadline ||
          ge_fail(error, GE_ERROR_DEADLINE, "the run passed its deadline");
 }

@@ -187,8 +187,9 @@ bool variables_copy(Store *from, Store *to, GError **error) {
   for (char **name = names; *name; name++) {
     g_autoptr(GeTensor) contents = variable_get(from, *name, NULL);
     if (contents ? !variable_set(to, *name, contents, false, error)
-                 : !declare(to, *name, &variable_find(from, *name)->type, error))
+                 : !declare(to, *name, &variable_find(from, *name)->type, error)) {
       return false;
+    }
   }
   return true;
 }

@@ -74,12 +74,15 @@ INLINE void reduce_all_columns(Reduction reduction, float *out, const float *in,
 
 void AT_LEVEL(reduce_columns)(Reduction reduction, float *out, const float *in, int64_t pitch,
                               int64_t rows, int64_t columns, float factor) {
-  if (reduction == REDUCE_SUM)
+  if (reduction == REDUCE_SUM) {
     reduce_all_columns(REDUCE_SUM, out, in, pitch, rows, columns, factor);
-  if (reduction == REDUCE_MAX)
+  }
+  if (reduction == REDUCE_MAX) {
     reduce_all_columns(REDUCE_MAX, out, in, pitch, rows, columns, factor);
-  if (reduction == REDUCE_MIN)
+  }
+  if (reduction == REDUCE_MIN) {
     reduce_all_columns(REDUCE_MIN, out, in, pitch, rows, columns, factor);
+  }
 }
 
 void AT_LEVEL(softmax)(float *out, const float *in, int64_t count, float scale, const float *mask,

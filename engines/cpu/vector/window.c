@@ -65,8 +65,9 @@ INLINE void run_line(Shape shape, const WindowLine *given) {
   int64_t reach = (RUN - 1) * shape.stride + (shape.kernel - 1) * shape.dilation;
   for (int64_t x = line.first; x < line.end; x += RUN) {
     float factors[RUN] = {0};
-    for (int p = 0; shape.kind == WINDOW_MEAN && p < RUN; p++)
+    for (int p = 0; shape.kind == WINDOW_MEAN && p < RUN; p++) {
       factors[p] = mean_factor(&line, x + p);
+    }
     int64_t left = x * shape.stride - line.before, channel = 0;
     if (left >= 0 && left + reach < line.width && x + RUN <= line.end) {
       for (; channel + LANES <= line.channels; channel += LANES) {
@@ -99,8 +100,10 @@ void AT_LEVEL(window_line)(const WindowLine *line) {
   } common[] = {COMMON_SHAPES(SHAPE_ENTRY)};
   for (size_t i = 0; i < G_N_ELEMENTS(common) && line->dilation == 1; i++) {
     const Shape *shape = &common[i].shape;
-    if (shape->kind != line->kind || shape->kernel != line->kernel || shape->stride != line->stride)
+    if (shape->kind != line->kind || shape->kernel != line->kernel ||
+        shape->stride != line->stride) {
       continue;
+    }
     common[i].run(line);
     return;
   }

@@ -85,8 +85,9 @@ INLINE void transform_output(const Patch *patch, const float *in, int64_t plane,
       if (x >= patch->width) break;
       int64_t pixel = y * patch->line_pixels + x;
       Vec value = result[x] + bias;
-      if (patch->residual)
+      if (patch->residual) {
         value += v_load_some(patch->residual + pixel * patch->residual_pitch + at, lanes);
+      }
       v_store_some(patch->out + pixel * patch->out_pitch + at,
                    v_clamp(value, v_splat(patch->low), v_splat(patch->high)), lanes);
     }
