@@ -201,6 +201,26 @@ TEST(Allocations, AreCounted) {
   EXPECT_EQ(allocations_in([] { g_free(g_strdup("planted")); }), 1);
 }
 
+TEST(Allocations, AreNoneInAWarmRunIntoTheCallersTensor) {
+  DEF_GRAPH(g) {
+    CHAIN(NODE("x", OP_CFG(Data, SHAPE(-1, 2)))
+              ->NODE("mm", OP_CFG(MatMul))
+              ->NODE("y", OP_CFG(Softmax)));
+    CHAIN(NODE("w", OP_CFG(Const, SHAPE(2, 2), VALUES(1)))->NODE("mm"));
+  }
+  Session session;
+  uint32_t id = session.add(g);
+  Tensor x = tensor({1, 2}, {1, 2}), y = tensor({1, 2}, {0, 0});
+  GeFeed feed = {"x", x.get()};
+  GeTensor *output = y.get();
+  auto run = [&] {
+    EXPECT_TRUE(ge_session_run_graph(session.get(), id, &feed, 1, &output, 1, nullptr));
+  };
+  run();
+  EXPECT_EQ(allocations_in(run), 0);
+  EXPECT_EQ(numbers_of(y), (Numbers{0.5, 0.5}));
+}
+
 void expect_no_allocation_per_trip(const GeGraph *g) {
   for (const Options &options : {Options{}, kPlain}) {
     Session session(options);

@@ -185,7 +185,7 @@ TEST_F(Session, AWrongOptionSaysWhatWasExpected) {
       {"colour=red", "unknown option 'colour'; expected one of: threads, engines"},
       {"threads", "option 'threads' has no value; expected name=value"},
       {"", "has no value"},
-      {"cpu_level=mmx", "unknown cpu_level value 'mmx'; expected one of: auto, avx512"},
+      {"iterations_per_loop=-1", "option 'iterations_per_loop' is '-1'; expected a number from 0"},
       {"engines=cpu,gpu", "unknown engine 'gpu'; expected one of: cpu, reference"},
       {"disable_passes=infer", "unknown optional pass 'infer'; expected one of: all, "},
   };

@@ -73,8 +73,11 @@ static Domain choose_domain(const GeTask *task) {
 static void bind_elementwise(GeTask *task) {
   GeActivation own = ge_node_activation(task->node);
   Domain domain = choose_domain(task);
-  *(Elementwise *)task->state = (Elementwise){
-      domain, formula_of(own.function, domain), {.real = own.alpha}, {.real = own.beta}, ge_view_count(task->outputs[0]) == 1};
+  *(Elementwise *)task->state = (Elementwise){domain,
+                                              formula_of(own.function, domain),
+                                              {.real = own.alpha},
+                                              {.real = own.beta},
+                                              ge_view_count(task->outputs[0]) == 1};
 }
 
 static void run_scalar(const GeTask *task, const Elementwise *how) {
@@ -82,7 +85,8 @@ static void run_scalar(const GeTask *task, const Elementwise *how) {
   for (int port = 0; port < task->input_count; port++) {
     operands[port] = load_number(task->inputs[port]->dtype, how->domain, task->inputs[port]->data);
   }
-  store_number(task->outputs[0]->dtype, how->domain, task->outputs[0]->data, how->formula(operands[0], operands[1], operands[2]));
+  store_number(task->outputs[0]->dtype, how->domain, task->outputs[0]->data,
+               how->formula(operands[0], operands[1], operands[2]));
 }
 
 static bool run_elementwise(const GeTask *task, G_GNUC_UNUSED GError **error) {

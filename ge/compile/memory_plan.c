@@ -71,9 +71,9 @@ static Slot *slot_at(const Planner *planner, int index) {
 /* NULL for a buffer that shares with no other. */
 static Pool *pool_of(Planner *planner, const GeValue *base) {
   const Life *life = &planner->lives[base->id];
-  if (!life->stream || life->on_several_streams) return NULL;
+  if (life->on_several_streams) return NULL;
   g_autofree char *other =
-      *life->stream || base->storage.space
+      g_strcmp0(life->stream, "") || base->storage.space
           ? g_strdup_printf("%p %s", (const void *)base->storage.space, life->stream)
           : NULL;
   const char *key = other ? other : "";
@@ -151,9 +151,9 @@ static void plan_block(Planner *planner, const GeBlock *block) {
   for (const GeNode *node = block->first; node; node = node->next) {
     for (int i = 0; i < node->outputs.count; i++) {
       GeValue *base = node->outputs.at[i]->storage.base;
-      if (!base || base->slot >= 0 || planner->lives[base->id].lies_elsewhere) continue;
+      Life *life = base ? &planner->lives[base->id] : NULL;
+      if (!life || !life->last_use || life->lies_elsewhere || base->slot >= 0) continue;
       assign(planner, node, base);
-      Life *life = &planner->lives[base->id];
       base->last_use = life->last_use;
       life->next_to_end = planner->first_to_end[life->last_use->id];
       planner->first_to_end[life->last_use->id] = base;

@@ -96,14 +96,14 @@ static int partition_block(GeBlock *block, int *positions, int subgraph) {
     int position = next_position(&rounds, engine);
     GeNode *node = nodes->pdata[position];
     g_tree_remove(g_hash_table_lookup(ready, engine_of(node)), GINT_TO_POINTER(position));
-    if (engine_of(node) &&
-        (node->engine != engine || members == node->engine->max_subgraph_nodes)) {
-      engine = node->engine;
+    const GeEngine *own = engine_of(node);
+    if (own && (own != engine || members == own->max_subgraph_nodes)) {
+      engine = own;
       subgraph++;
       members = 0;
     }
-    members += engine_of(node) != NULL;
-    node->subgraph = engine_of(node) ? subgraph : -1;
+    members += own != NULL;
+    node->subgraph = own ? subgraph : -1;
     if (node == unplaced) {
       unplaced = node->next;
     } else {

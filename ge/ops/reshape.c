@@ -188,8 +188,7 @@ static bool find_squeezed_axes(const GeNode *node, Axes *axes, GError **error) {
     }
   }
   return require_size(node, late_ones, GE_AT_MOST, 0,
-                      "the number of symbolic sizes that are 1, and its limit without 'axes'",
-                      error);
+                      "it needs 'axes' to drop a size that varies; such sizes of 1", error);
 }
 
 static void decompose_squeeze(const GeNode *node, GeBuilder *b, GeValue **results) {
