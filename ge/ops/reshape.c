@@ -188,7 +188,7 @@ static bool find_squeezed_axes(const GeNode *node, Axes *axes, GError **error) {
     }
   }
   return require_size(node, late_ones, GE_AT_MOST, 0,
-                      "it needs 'axes' to drop a size that varies; such sizes of 1", error);
+                      "without 'axes' it cannot drop a size that varies; such sizes of 1", error);
 }
 
 static void decompose_squeeze(const GeNode *node, GeBuilder *b, GeValue **results) {
