@@ -179,6 +179,7 @@ static void set_arguments(Linker *linker, Step *step) {
   Plan *plan = linker->plan;
   const GeNode *node = step->node;
   if (ge_node_has_attr(node, "symbols")) step->symbols = ge_node_attr(node, "symbols");
+  if (node->op == &ge_op_Sizes) step->values = ge_node_attr(node, "values");
   if (ge_node_queue(node)) step->argument = queue_index(plan, ge_node_queue(node));
   if (node->op == &ge_op_Carry || node->op == &ge_op_Append) {
     step->argument = linker->steps[ge_node_input(node, 0)->node->id];

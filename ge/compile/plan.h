@@ -44,7 +44,8 @@ typedef struct Step {
   bool accumulates; /* a Count that adds, or a Buffer that is appended to */
   bool ends_stream; /* no step of its stream follows it */
   bool may_repeat;  /* it starts streams, and could be part of a cycle that does */
-  GArray *targets;  /* of int: the streams that it starts; or NULL */
+  const GeAttr *values;       /* what a Sizes writes */
+  GArray *targets;            /* of int: the streams that it starts; or NULL */
   GArray *early_requirements; /* a Guard's, on the shapes of the inputs; or NULL */
   GError *failure;            /* a Guard's, if a constant of its block could not be computed */
 } Step;

@@ -19,7 +19,7 @@ static Flow read_sizes(Executor *executor, const Step *step, GeTask *task, GErro
 
 static Flow write_sizes(Executor *executor, const Step *step, GeTask *task,
                         G_GNUC_UNUSED GError **error) {
-  const GeAttr *values = ge_node_attr(step->node, "values");
+  const GeAttr *values = step->values;
   const GeView *view = task->outputs[0];
   for (int i = 0; i < values->count; i++) {
     ge_store_int(view->dtype, ge_view_element(view, i),
